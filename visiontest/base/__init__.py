@@ -1,0 +1,1 @@
+"""Errors, settings and the current run. Nothing here imports NumPy."""

@@ -1,0 +1,95 @@
+"""The current run: its settings, the test in progress, and who listens to what happens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from visiontest.base.errors import unknown
+from visiontest.base.settings import Settings, check_seed
+
+
+class Recorder:
+    """Hears of results, gate outcomes and progress. This one ignores them; the plugin's keeps them."""
+
+    wants_pictures = False
+
+    def result(self, result: Any) -> None:
+        """A protocol has finished."""
+
+    def outcome(self, outcome: Any) -> None:
+        """A gate has decided, and has not raised yet."""
+
+    @contextmanager
+    def progress(self, description: str, total: int) -> Iterator[Callable[[int], None]]:
+        """Yield a function to call with the number of tasks just finished."""
+        yield lambda finished: None
+
+
+@dataclass(frozen=True)
+class CurrentTest:
+    path: Path
+    name: str
+    module: str | None = None
+    baselines_used: set[Path] = field(default_factory=set)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    settings: Settings = field(default_factory=Settings)
+    test: CurrentTest | None = None
+    recorder: Recorder = field(default_factory=Recorder)
+    update_baselines: bool = False
+    # Processes that share this machine's cores, as under pytest-xdist.
+    siblings: int = 1
+    # A debugger or a patched module exists in this process alone.
+    in_process: bool = False
+
+
+_current: ContextVar[Run | None] = ContextVar("visiontest_run", default=None)
+# A thread that a test starts has an empty context, and must still belong to that test's run.
+_for_threads: list[Run] = [Run()]
+
+
+def current_run() -> Run:
+    return _current.get() or _for_threads[-1]
+
+
+@contextmanager
+def use_run(run: Run, *, all_threads: bool = False) -> Iterator[Run]:
+    token = _current.set(run)
+    if all_threads:
+        _for_threads.append(run)
+    try:
+        yield run
+    finally:
+        _current.reset(token)
+        if all_threads:
+            _for_threads.pop()
+
+
+@contextmanager
+def configure(**settings: Any) -> Iterator[None]:
+    """Change `data`, `download`, `seed`, `jobs` or `scheduler` inside a `with` block.
+
+    It does for a script or a notebook what the `--vision-*` options do for pytest.
+    """
+    known = [setting.name for setting in fields(Settings)]
+    for name in settings:
+        if name not in known:
+            raise unknown("setting", name, known)
+    run = current_run()
+    with use_run(replace(run, settings=replace(run.settings, **settings))):
+        yield
+
+
+def resolve_seed(seed: int | None) -> int:
+    """The seed that was passed, or else the run's."""
+    if seed is None:
+        return current_run().settings.seed
+    check_seed(seed)
+    return int(seed)

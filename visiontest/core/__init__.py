@@ -1,0 +1,1 @@
+"""The vocabulary: items, datasets, algorithms, metrics and results."""

@@ -1,0 +1,219 @@
+"""Collecting measurements into a `Result`. Built-in protocols and users' own use this alike."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from visiontest.base.errors import InputError, listing, unknown
+from visiontest.base.run import current_run
+from visiontest.core.cell import Cell
+from visiontest.core.dataset import Dataset
+from visiontest.core.item import Item
+from visiontest.core.metric import Metric
+from visiontest.core.provenance import provenance
+from visiontest.core.recipes import describe, short_digest
+from visiontest.core.result import Result
+from visiontest.core.study import Failure, Flag, ItemRecord, Study
+from visiontest.core.views import Picture, View
+from visiontest.core.where import AxisValue, Where, axis_value, in_words, where_key
+from visiontest.stats.reductions import Rows
+
+_RESERVED_AXES = ("item", "label", "metric")
+
+
+class ResultBuilder:
+    """Takes values one at a time or a cell at a time, and refuses NaN.
+
+    `version` is raised whenever the protocol's numbers change. `recipe` holds every option that bears on
+    the numbers and is not an axis; a baseline with another recipe is not comparable. A metric with
+    `cutoff=True` is named like `"precision@k"`.
+    """
+
+    def __init__(
+        self,
+        protocol: str,
+        dataset: Dataset,
+        metrics: Mapping[str, Metric],
+        *,
+        seed: int,
+        version: int = 1,
+        recipe: Mapping[str, Any] | None = None,
+        method: str = "",
+    ) -> None:
+        self._metrics = {name: replace(metric, fn=None) for name, metric in metrics.items()}
+        self._study = Study(
+            protocol=protocol,
+            version=version,
+            dataset=dataset.name,
+            seed=seed,
+            recipe=describe(recipe or {}),
+            items=_records(dataset),
+            provenance={},
+            method=method,
+        )
+        self._entries: dict[str, dict[object, Cell | tuple[Where, dict[str, list[Rows]]]]] = {n: {} for n in metrics}
+        self._flags: list[Flag] = []
+        self._failures: list[Failure] = []
+        self._notes: dict[str, None] = {}
+
+    def add(self, metric: str, item: Item | str, value: ArrayLike, /, *, algorithm: str, **where: Any) -> None:
+        """One item's value, or its row of statistics. Values added again are repeats, and are averaged.
+
+        An `Item` brings its own `conditions` as axes.
+        """
+        item_id, condition = self._locate(item, algorithm, where)
+        row = np.asarray(value, dtype=float).reshape(1, -1)
+        self._check(metric, [item_id], row, condition)
+        entry = self._entries[metric].setdefault(where_key(condition), (condition, {}))
+        if isinstance(entry, Cell):
+            raise InputError(
+                f"The cell ({in_words(condition)}) of {metric!r} is already complete. Add to it one way only."
+            )
+        entry[1].setdefault(item_id, []).append(row[0])
+
+    def add_cell(self, metric: str, ids: Sequence[str], values: ArrayLike, /, *, algorithm: str, **where: Any) -> None:
+        """Every item of one cell at once. An array given to several metrics is kept, and saved, once."""
+        condition = _condition(algorithm, where)
+        rows = np.asarray(values, dtype=float)
+        if not len(ids) or len(rows) != len(ids):
+            raise InputError(
+                f"{metric!r} got {len(rows)} values for {len(ids)} items. Give one for each, and at least one."
+            )
+        rows = rows.reshape(len(ids), -1)
+        self._check(metric, ids, rows, condition)
+        if where_key(condition) in self._entries[metric]:
+            raise InputError(
+                f"The cell ({in_words(condition)}) of {metric!r} was added twice. Give each condition once."
+            )
+        self._entries[metric][where_key(condition)] = Cell(self._metrics[metric], condition, tuple(ids), rows)
+
+    def add_failure(
+        self, metrics: Iterable[str], item: Item | str, reason: str, /, *, algorithm: str, **where: Any
+    ) -> None:
+        """List a call that went wrong, and give it the worst value of each of these metrics.
+
+        A metric that has no worst value is flagged instead, so that leaving the item out rewards nobody.
+        """
+        item_id, condition = self._locate(item, algorithm, where)
+        self._failures.append(Failure(item_id, condition, reason))
+        for name in metrics:
+            metric = self._metrics[name]
+            if metric.better and metric.reduction == "mean" and math.isfinite(metric.worst):
+                self.add(name, item, metric.worst, algorithm=algorithm, **where)
+            else:
+                problem = "a call failed, and the metric has no worst value to give it"
+                self._flags.append(Flag(problem, (name,), condition, (item_id,)))
+
+    def flag(
+        self, reason: str, /, *, metrics: Iterable[str] = (), items: Iterable[str] = (), where: Where | None = None
+    ) -> None:
+        """Mark scores as not to be trusted, so that any gate on them fails with this reason."""
+        condition = {axis: axis_value(axis, value) for axis, value in (where or {}).items()}
+        self._flags.append(Flag(reason, tuple(metrics), condition, tuple(items)))
+
+    def note(self, text: str) -> None:
+        """Tell the reader something, without failing any gate."""
+        self._notes[text] = None
+
+    def build(
+        self,
+        *,
+        views: Sequence[View] | Callable[[Result], Sequence[View]] | None = None,
+        pictures: Callable[[str, Where], Sequence[Picture]] | None = None,
+        rebuild: Callable[[str, Where], str] | None = None,
+        details: Mapping[str, Any] | None = None,
+    ) -> Result:
+        """Finish, and hand the result to the current run's report.
+
+        views: what to draw; as a function of the result it costs nothing unless a report is made.
+        pictures: `pictures(item_id, where)` draws one item in one cell, such as clean, degraded and output.
+        rebuild: `rebuild(item_id, where)` is one line of Python that makes that input again.
+        details: findings that are not scores, as plain data.
+        """
+        cells = {
+            name: tuple(self._cell(name, entry) for entry in entries.values())
+            for name, entries in self._entries.items()
+            if entries
+        }
+        if not cells:
+            cause = f" The first call failed: {self._failures[0].reason}" if self._failures else " Check its options."
+            raise InputError(f"{self._study.protocol} measured nothing.{cause}")
+        study = replace(
+            self._study,
+            provenance=provenance(),
+            notes=tuple(self._notes),
+            details=describe(details or {}),
+            views=views,
+            pictures=pictures,
+            rebuild=rebuild,
+        )
+        result = Result(study, cells, _merged(self._flags), tuple(self._failures))
+        current_run().recorder.result(result)
+        return result
+
+    def _locate(self, item: Item | str, algorithm: str, where: Mapping[str, Any]) -> tuple[str, Where]:
+        if isinstance(item, Item):
+            return item.id, _condition(algorithm, {**item.conditions, **where})
+        return item, _condition(algorithm, where)
+
+    def _check(self, name: str, ids: Sequence[str], rows: Rows, where: Where) -> None:
+        if name not in self._metrics:
+            raise unknown("metric", name, self._metrics)
+        if strangers := set(ids).difference(self._study.items) if len(ids) > 1 else {*ids} - self._study.items.keys():
+            raise InputError(f"The items {listing(sorted(strangers))} are not in the dataset. Use its own ids.")
+        metric = self._metrics[name]
+        bad, problem = np.isnan(rows), "Make the algorithm and the metric give a number for every item."
+        if metric.reduction == "mean" and not bad.any():
+            if rows.shape[1] != 1:
+                raise InputError(f"{name!r} got {rows.shape[1]} values for item {ids[0]!r}. Give one number.")
+            low, high = metric.bounds
+            bad, problem = (rows < low - 1e-9) | (rows > high + 1e-9), f"It must lie in [{low:g}, {high:g}]."
+        if bad.any():
+            row, column = np.argwhere(bad)[0]
+            raise InputError(f"{name!r} is {rows[row, column]:g} for item {ids[row]!r} ({in_words(where)}). {problem}")
+
+    def _cell(self, name: str, entry: Cell | tuple[Where, dict[str, list[Rows]]]) -> Cell:
+        if isinstance(entry, Cell):
+            return entry
+        where, repeats = entry
+        ids = tuple(item_id for item_id in self._study.items if item_id in repeats)
+        rows = [repeats[i][0] if len(repeats[i]) == 1 else np.mean(repeats[i], axis=0) for i in ids]
+        return Cell(self._metrics[name], where, ids, np.array(rows))
+
+
+def _condition(algorithm: str, where: Mapping[str, Any]) -> dict[str, AxisValue]:
+    for axis in _RESERVED_AXES:
+        if axis in where:
+            raise InputError(f"{axis!r} cannot name an axis, because selections use it. Choose another name.")
+    return {"algorithm": algorithm, **{axis: axis_value(axis, value) for axis, value in where.items()}}
+
+
+def _records(dataset: Dataset) -> dict[str, ItemRecord]:
+    records: dict[str, ItemRecord] = {}
+    for item in dataset:
+        fingerprint = item.fingerprint
+        if item.id in records:
+            fingerprint = short_digest(records[item.id].fingerprint + fingerprint)
+        groups = {
+            key: axis_value(key, value)
+            for key, value in item.metadata.items()
+            if isinstance(value, str | int | np.integer)
+            or (isinstance(value, float | np.floating) and math.isfinite(value))
+        }
+        records[item.id] = ItemRecord(item.label, fingerprint, groups)
+    return records
+
+
+def _merged(flags: Sequence[Flag]) -> tuple[Flag, ...]:
+    """One flag for each reason and condition, with all its items."""
+    groups: dict[object, list[Flag]] = {}
+    for flag in flags:
+        groups.setdefault((flag.reason, flag.metrics, where_key(flag.where), not flag.items), []).append(flag)
+    return tuple(
+        replace(group[0], items=tuple(dict.fromkeys(item for flag in group for item in flag.items)))
+        for group in groups.values()
+    )

@@ -1,0 +1,94 @@
+"""The measurements of one metric under one condition."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from visiontest.base.errors import InputError
+from visiontest.core.metric import Metric
+from visiontest.core.where import Where, in_words
+from visiontest.stats.reductions import Rows, find_reduction
+from visiontest.stats.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """`rows[i]` holds the statistics of item `ids[i]`.
+
+    A mean over several cells of a pooled metric keeps their statistics side by side, in `parts` blocks.
+    """
+
+    metric: Metric
+    where: Where
+    ids: tuple[str, ...]
+    rows: Rows
+    parts: int = 1
+
+    def __post_init__(self) -> None:
+        self.rows.flags.writeable = False
+        object.__setattr__(self, "where", MappingProxyType(dict(self.where)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cell, (self.metric, dict(self.where), self.ids, self.rows, self.parts)
+
+    @cached_property
+    def sample(self) -> Sample:
+        reduction, metric = find_reduction(self.metric.reduction), self.metric
+        pool, per_item = (step and partial(self._over_parts, step) for step in (reduction.pool, reduction.per_item))
+        if pool is None:
+            assert per_item is not None
+            return Sample(per_item(self.rows)[:, None], rate=metric.rate, bounds=metric.bounds)
+        return Sample(self.rows, pool, per_item, bounds=metric.bounds)
+
+    def _over_parts(self, step: Any, rows: Rows) -> Any:
+        if self.parts == 1:
+            return step(rows, **self.metric.options)
+        return np.mean([step(block, **self.metric.options) for block in np.hsplit(rows, self.parts)], axis=0)
+
+    @property
+    def score(self) -> float:
+        return self.sample.score
+
+    @property
+    def per_item(self) -> dict[str, float]:
+        return dict(zip(self.ids, self.sample.values.tolist(), strict=True))
+
+    def ordered(self, ids: Sequence[str]) -> "Cell":
+        """The cell with just these of its items, in this order."""
+        if tuple(ids) == self.ids:
+            return self
+        position = {item_id: index for index, item_id in enumerate(self.ids)}
+        return replace(self, ids=tuple(ids), rows=self.rows[[position[item_id] for item_id in ids]])
+
+    def within(self, ids: Collection[str]) -> "Cell | None":
+        kept = [item_id for item_id in self.ids if item_id in ids]
+        return self.ordered(kept) if kept else None
+
+
+def aligned(cells: Sequence[Cell]) -> list[Cell]:
+    """The cells with their items in one order, for anything that goes item by item."""
+    first = cells[0]
+    for cell in cells[1:]:
+        if cell.ids != first.ids and set(cell.ids) != set(first.ids):
+            raise InputError(
+                f"The cells ({in_words(first.where)}) and ({in_words(cell.where)}) hold different items, so they "
+                "cannot be taken item by item. Select the items that they share, with select(item=[...])."
+            )
+    return [cell.ordered(first.ids) for cell in cells]
+
+
+def mean_cell(cells: Sequence[Cell], where: Where) -> Cell:
+    """The cell whose score is the mean of these cells' scores."""
+    cells = aligned(cells)
+    first = cells[0]
+    if first.metric.reduction == "mean":
+        return Cell(first.metric, where, first.ids, np.mean([cell.rows for cell in cells], axis=0))
+    if len({(cell.parts, cell.rows.shape) for cell in cells}) > 1:
+        raise InputError(
+            f"The cells of ({in_words(where)}) were pooled in different ways. Take the mean over all the axes at once."
+        )
+    return Cell(first.metric, where, first.ids, np.hstack([cell.rows for cell in cells]), first.parts * len(cells))

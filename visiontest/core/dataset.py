@@ -1,0 +1,125 @@
+"""A sequence of items."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, overload
+
+from visiontest.base.errors import InputError, counted, listing, unknown
+from visiontest.base.run import resolve_seed
+from visiontest.core.item import Item
+from visiontest.core.seeds import stable_hash
+from visiontest.core.where import AxisValue, Where, agrees, where_key
+
+
+class Dataset(Sequence[Item]):
+    """Items, by position or by id. Several may share an id where their `conditions` differ.
+
+    `expression` is Python code that makes the dataset again; failures quote it.
+    """
+
+    def __init__(self, items: Iterable[Item], *, name: str = "dataset", expression: str = "dataset") -> None:
+        self._items = tuple(items)
+        self.name = name
+        self.expression = expression
+        if not self._items:
+            raise InputError(f"The dataset {name!r} is empty, so nothing would be tested. Give it at least one item.")
+        if len(self.ids) < len(self._items):
+            counts = Counter((item.id, where_key(item.conditions)) for item in self._items)
+            if repeated := [item_id for (item_id, _), count in counts.items() if count > 1]:
+                raise InputError(f"The dataset {name!r} repeats the ids {listing(repeated)}. Give each item its own.")
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Item]]:
+        groups: dict[str, list[Item]] = {}
+        for item in self._items:
+            groups.setdefault(item.id, []).append(item)
+        return groups
+
+    @property
+    def ids(self) -> list[str]:
+        """Each id once, in order."""
+        return list(self._by_id)
+
+    @property
+    def classes(self) -> list[AxisValue]:
+        """Each label once, in order."""
+        return list(dict.fromkeys(item.label for item in self._items if item.label is not None))
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items)
+
+    @overload
+    def __getitem__(self, key: int | str) -> Item: ...
+    @overload
+    def __getitem__(self, key: slice) -> "Dataset": ...
+    def __getitem__(self, key: int | str | slice) -> "Item | Dataset":
+        if isinstance(key, slice):
+            return self._with(self._items[key])
+        return self.find(key) if isinstance(key, str) else self._items[key]
+
+    def find(self, item_id: str, /, **where: Any) -> Item:
+        """The item with this id, under these conditions where it has several. Other keywords are ignored."""
+        if item_id not in self._by_id:
+            raise unknown(f"item of {self.name}", item_id, self._by_id)
+        found = [item for item in self._by_id[item_id] if agrees(item.conditions, where)]
+        if len(found) != 1:
+            offered = listing(dict(item.conditions) for item in self._by_id[item_id])
+            raise InputError(f"Item {item_id!r} exists under the conditions {offered}. Pass one of them to find().")
+        return found[0]
+
+    def expression_for(self, item_id: str, where: Where | None = None) -> str:
+        """Python code that gives one item."""
+        conditions = self.find(item_id, **(where or {})).conditions
+        if len(self._by_id[item_id]) == 1:
+            return f"{self.expression}[{item_id!r}]"
+        return f"{self.expression}.find({item_id!r}, {', '.join(f'{k}={v!r}' for k, v in conditions.items())})"
+
+    def one_per_class(self) -> "Dataset":
+        """The first item of each class."""
+        if unlabelled := [item.id for item in self._items if item.label is None]:
+            raise InputError(f"The items {listing(unlabelled, 3)} have no label. Give labels, or use sample(n).")
+        first: dict[object, str] = {}
+        for item in self._items:
+            first.setdefault(item.label, item.id)
+        return self.subset(first.values())
+
+    def sample(self, n: int, *, seed: int | None = None) -> "Dataset":
+        """`n` ids drawn at random, in the dataset's order. A larger sample contains a smaller one."""
+        if not 1 <= n <= len(self._by_id):
+            raise InputError(f"sample({n}) of {self.name} is impossible. Ask for 1 to {len(self._by_id)} items.")
+        seed = resolve_seed(seed)
+        drawn = set(sorted(self._by_id, key=lambda item_id: stable_hash(seed, "sample", item_id))[:n])
+        return self._with(item for item in self._items if item.id in drawn)
+
+    def subset(self, ids: Iterable[str]) -> "Dataset":
+        """The items with these ids, in the order given."""
+        wanted = [ids] if isinstance(ids, str) else [str(item_id) for item_id in ids]
+        for item_id in wanted:
+            if item_id not in self._by_id:
+                raise unknown(f"item of {self.name}", item_id, self._by_id)
+        return self._with(item for item_id in wanted for item in self._by_id[item_id])
+
+    def _with(self, items: Iterable[Item]) -> "Dataset":
+        return Dataset(items, name=self.name, expression=self.expression)
+
+    def __repr__(self) -> str:
+        classes = f", {counted(len(self.classes), 'class', 'classes')}" if self.classes else ""
+        return f"<Dataset {self.name}: {counted(len(self), 'item')}{classes}>"
+
+
+def as_dataset(dataset: object) -> Dataset:
+    """A protocol's second argument, checked."""
+    if isinstance(dataset, Dataset):
+        return dataset
+    if isinstance(dataset, Item):
+        return Dataset([dataset])
+    if isinstance(dataset, list | tuple) and all(isinstance(item, Item) for item in dataset):
+        return Dataset(dataset)
+    raise InputError(
+        f"A {type(dataset).__name__} is not a dataset. "
+        "Use vt.datasets.folder(path), vt.datasets.from_arrays(images) or one of the named sets."
+    )

@@ -1,0 +1,28 @@
+"""The views of a result whose protocol describes none."""
+
+from typing import TYPE_CHECKING
+
+from visiontest.core.evidence import worst_gallery
+from visiontest.core.tabulate import plain_metrics
+from visiontest.core.views import Curve, View
+from visiontest.core.where import is_number
+
+if TYPE_CHECKING:
+    from visiontest.core.result import Result
+
+
+def default_views(result: "Result") -> list[View]:
+    """Each metric along its longest axis, a numeric one if there is any; then the worst items."""
+    views: list[View] = []
+    names = plain_metrics(result)
+    for name in names:
+        varying = {
+            axis: values for axis, values in result.axes(name).items() if axis != "algorithm" and len(values) > 1
+        }
+        if varying:
+            ranks = {axis: (all(map(is_number, values)), len(values)) for axis, values in varying.items()}
+            views.append(Curve(name, max(ranks, key=ranks.__getitem__)))
+    judged = [name for name in names if result.metrics[name].better and not result.metrics[name].timing]
+    if judged and result._study.pictures is not None:
+        views.append(worst_gallery(result, judged[0]))
+    return views

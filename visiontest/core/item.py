@@ -1,0 +1,109 @@
+"""One thing to test an algorithm on."""
+
+import copy
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visiontest.base.errors import InputError, listing
+from visiontest.core.recipes import describe
+from visiontest.core.where import AxisValue, axis_value
+from visiontest.formats.files import file_digest
+
+
+class MissingTruth(InputError, KeyError):
+    __str__ = InputError.__str__
+
+
+class Truth(Mapping[str, Any]):
+    """An item's ground truth. An entry given as a function is loaded each time that it is read."""
+
+    def __init__(self, item_id: str, entries: Mapping[str, Any]) -> None:
+        self._item_id = item_id
+        self._entries: dict[str, Any] = dict(entries._entries if isinstance(entries, Truth) else entries)
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self._entries:
+            raise MissingTruth(
+                f"Item {self._item_id!r} has no truth {key!r}; it has {listing(self._entries)}. "
+                f"Use a dataset that has it, or pass truth={{{key!r}: ...}} to folder() or from_arrays()."
+            )
+        entry = self._entries[key]
+        return entry() if callable(entry) else copy.deepcopy(entry)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+class Item:
+    """An image with its id, label and truth.
+
+    `image`, and each entry of `truth`, may be a function without arguments that loads it. Nothing loaded
+    is kept, so memory does not grow with a dataset, and every reader gets its own copy.
+
+    `sources` says what the item is made from, for baselines: files, whose bytes count, and text
+    that names a recipe. Without it the arrays themselves are hashed.
+    """
+
+    def __init__(
+        self,
+        id: str,
+        *,
+        image: NDArray[Any] | Callable[[], NDArray[Any]] | None = None,
+        label: AxisValue | None = None,
+        truth: Mapping[str, Any] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        conditions: Mapping[str, AxisValue] | None = None,
+        sources: Sequence[Path | str] | None = None,
+    ) -> None:
+        self.id = str(id)
+        self.label = None if label is None else axis_value("label", label)
+        self.truth = Truth(self.id, truth or {})
+        self.metadata: Mapping[str, Any] = dict(metadata or {})
+        self.conditions: Mapping[str, AxisValue] = {k: axis_value(k, v) for k, v in (conditions or {}).items()}
+        self._image = image
+        self._sources = sources
+
+    @property
+    def has_image(self) -> bool:
+        return self._image is not None
+
+    @property
+    def image(self) -> NDArray[Any]:
+        if self._image is None:
+            raise InputError(f"Item {self.id!r} has no image. Use a dataset of images for this protocol.")
+        return self._image() if callable(self._image) else self._image.copy()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of what the item is made from, and of its label."""
+        if self._sources is not None:
+            parts = [file_digest(source) if isinstance(source, Path) else source for source in self._sources]
+        else:
+            parts = [str(describe(self.image))] if self.has_image else []
+            parts += [f"{key} {describe(self.truth[key])}" for key in sorted(self.truth)]
+        text = "\n".join([*parts, repr(self.label)])
+        return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+    def loaded(self) -> "Item":
+        """The same item with everything in memory, for a machine that cannot see this one's files."""
+        twin = copy.copy(self)
+        twin.fingerprint = self.fingerprint
+        twin._image = np.asarray(self.image) if self.has_image else None
+        twin.truth = Truth(self.id, dict(self.truth))
+        return twin
+
+    def __repr__(self) -> str:
+        extras = {"label": self.label} if self.label is not None else {}
+        return f"Item({self.id!r}{''.join(f', {k}={v!r}' for k, v in {**extras, **self.conditions}.items())})"

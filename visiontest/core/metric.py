@@ -1,0 +1,56 @@
+"""What a number means: its direction, its range, and how items add up to it."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Literal
+
+from visiontest.base.errors import InputError, unknown
+from visiontest.stats.reductions import find_reduction
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A measurement.
+
+    fn: for `evaluate.sweep`, `fn(output, case)` gives one item's value.
+    better: `"higher"`, `"lower"`, or `None` for a figure that only describes, such as a count.
+    bounds: the least and greatest possible value. The worse end is what a failed call scores.
+    rate: each value is a right/wrong outcome, or a mean of repeats of one; this gives exact statistics.
+    reduction, options: the named way from per-item statistics to a score, and its keywords.
+    timing: the value depends on the machine, so baselines leave it out unless asked.
+    cutoff: the metric is asked for as `"name@10"`, and the reduction gets `at=10`.
+    description: the definition in a sentence, with its convention, for the report.
+    """
+
+    fn: Callable[..., Any] | None = None
+    _: KW_ONLY
+    better: Literal["higher", "lower"] | None
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    rate: bool = False
+    reduction: str = "mean"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    timing: bool = False
+    cutoff: bool = False
+    unit: str = ""
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        if self.better not in ("higher", "lower", None):
+            raise unknown("direction better=", self.better, ("higher", "lower", None))
+        if not self.bounds[0] < self.bounds[1]:
+            raise InputError(f"bounds={self.bounds!r} is empty. Give the least value first.")
+        object.__setattr__(self, "bounds", (0.0, 1.0) if self.rate else tuple(map(float, self.bounds)))
+        find_reduction(self.reduction)
+
+    @property
+    def sign(self) -> int:
+        """Multiply by this, and more is better."""
+        return -1 if self.better == "lower" else 1
+
+    @property
+    def worst(self) -> float:
+        return self.bounds[self.better == "lower"]
+
+    def at(self, cutoff: float) -> "Metric":
+        return replace(self, cutoff=False, options={**self.options, "at": cutoff})

@@ -1,0 +1,171 @@
+"""Results as versioned JSON. A baseline is the same layout without views, and with fewer digits."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from visiontest.base.errors import InputError
+from visiontest.core.cell import Cell
+from visiontest.core.metric import Metric
+from visiontest.core.result import Result
+from visiontest.core.study import Failure, Flag, ItemRecord, Study
+from visiontest.core.views import from_plain, to_plain
+from visiontest.formats.atomic import write_atomically
+from visiontest.formats.documents import LineByLine, dump_document, read_document
+
+RESULT_FORMAT, BASELINE_FORMAT = "visiontest-result", "visiontest-baseline"
+VERSIONS = {RESULT_FORMAT: 1, BASELINE_FORMAT: 1}
+
+
+def save_result(result: Result, path: Path) -> None:
+    write_atomically(path, result_text(result))
+
+
+def load_result(path: str | Path) -> Result:
+    """Read a saved result, or a baseline. Scores, intervals, gates and reports all work on it."""
+    document = read_document(Path(path), VERSIONS)
+    try:
+        return decode_result(document)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise InputError(
+            f"{path} is damaged ({type(error).__name__}: {error}). Restore it, or write it again."
+        ) from None
+
+
+def result_text(result: Result, *, views: bool = True) -> str:
+    study = result._study
+    extras = {
+        "method": study.method,
+        "notes": LineByLine(list(study.notes)),
+        "details": dict(study.details),
+        "selection": list(result._steps),
+        "views": LineByLine(to_plain(result.views) if views else []),
+    }
+    return dump_document(encode_measurements(result, result._cells, RESULT_FORMAT) | extras)
+
+
+def encode_measurements(
+    result: Result, cells: Mapping[str, Sequence[Cell]], kind: str, *, digits: int | None = None
+) -> dict[str, Any]:
+    study = result._study
+    ids = sorted(result.ids) if kind == BASELINE_FORMAT else list(result.ids)
+    metrics: dict[str, Any] = {}
+    for position, (name, own) in enumerate(cells.items()):
+        twin = next((other for other in list(cells)[:position] if _same_statistics(own, cells[other])), None)
+        metrics[name] = LineByLine(
+            {
+                "definition": _encode_metric(own[0].metric),
+                "cells": LineByLine([_encode_cell(cell, digits) for cell in own]),
+                **({"statistics_of": twin} if twin else {"items": LineByLine(_encode_items(own, ids, digits))}),
+            }
+        )
+    return {
+        "format": kind,
+        "version": VERSIONS[kind],
+        "protocol": study.protocol,
+        "protocol_version": study.version,
+        "dataset": study.dataset,
+        "seed": study.seed,
+        "recipe": LineByLine(dict(study.recipe)),
+        "provenance": dict(study.provenance),
+        "items": LineByLine({item_id: _encode_record(study.items[item_id]) for item_id in ids}),
+        "metrics": LineByLine(metrics),
+        "flags": LineByLine([asdict(flag) for flag in result.flags]),
+        "failures": LineByLine([asdict(failure) for failure in result.failures]),
+    }
+
+
+def decode_result(document: Mapping[str, Any]) -> Result:
+    study = Study(
+        protocol=document["protocol"],
+        version=document["protocol_version"],
+        dataset=document["dataset"],
+        seed=document["seed"],
+        recipe=document["recipe"],
+        provenance=document["provenance"],
+        items={
+            item_id: ItemRecord(record.get("label"), record["fingerprint"], record.get("metadata", {}))
+            for item_id, record in document["items"].items()
+        },
+        method=document.get("method", ""),
+        notes=tuple(document.get("notes", ())),
+        details=document.get("details", {}),
+        views=from_plain(document.get("views")) or None,
+    )
+    cells: dict[str, tuple[Cell, ...]] = {}
+    for name, entry in document["metrics"].items():
+        definition = entry["definition"]
+        metric = Metric(**{**definition, "bounds": tuple(map(float, definition.get("bounds", ("-inf", "inf"))))})
+        if "statistics_of" in entry:
+            columns = [(cell.ids, cell.rows) for cell in cells[entry["statistics_of"]]]
+        else:
+            columns = [_decode_column(entry["items"], index) for index in range(len(entry["cells"]))]
+        cells[name] = tuple(
+            Cell(metric, cell["where"], ids, rows, cell.get("parts", 1))
+            for cell, (ids, rows) in zip(entry["cells"], columns, strict=True)
+        )
+    if not cells or not all(cells.values()):
+        raise ValueError("it holds no measurements")
+    flags = tuple(Flag(f["reason"], tuple(f["metrics"]), f["where"], tuple(f["items"])) for f in document["flags"])
+    failures = tuple(Failure(**failure) for failure in document["failures"])
+    return Result(study, cells, flags, failures, _steps=tuple(document.get("selection", ())))
+
+
+def _number(value: float, digits: int | None) -> int | float | str:
+    if not math.isfinite(value):
+        return str(value)
+    if digits is not None and not value.is_integer():
+        value = float(f"{value:.{digits}g}")
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _encode_metric(metric: Metric) -> dict[str, Any]:
+    plain = Metric(better=None)
+    stated = {
+        f.name: getattr(metric, f.name) for f in fields(metric) if getattr(metric, f.name) != getattr(plain, f.name)
+    }
+    if "bounds" in stated:
+        stated["bounds"] = [_number(end, None) for end in metric.bounds]
+    return {"better": metric.better, **stated}
+
+
+def _encode_cell(cell: Cell, digits: int | None) -> dict[str, Any]:
+    # The score is for people who read the file; loading works it out again from the items.
+    score = {} if cell.metric.cutoff else {"score": _number(cell.score, digits and 6)}
+    return {"where": dict(cell.where), **score, **({"parts": cell.parts} if cell.parts > 1 else {})}
+
+
+def _encode_record(record: ItemRecord) -> dict[str, Any]:
+    return {key: value for key, value in record._asdict().items() if value is not None and value != {}}
+
+
+def _encode_items(cells: Sequence[Cell], ids: Sequence[str], digits: int | None) -> dict[str, list[Any]]:
+    """For each item, its entry in each cell: a number, a list of statistics, or null where it is absent."""
+    lines: dict[str, list[Any]] = {item_id: [None] * len(cells) for item_id in ids}
+    for index, cell in enumerate(cells):
+        for item_id, row in zip(cell.ids, cell.rows.tolist(), strict=True):
+            numbers = [_number(value, digits) for value in row]
+            lines[item_id][index] = numbers[0] if len(numbers) == 1 else numbers
+    return lines
+
+
+def _decode_column(lines: Mapping[str, Sequence[Any]], index: int) -> tuple[tuple[str, ...], Any]:
+    present = {item_id: line[index] for item_id, line in lines.items() if line[index] is not None}
+    rows = np.array(list(present.values()), dtype=float).reshape(len(present), -1)
+    if np.isnan(rows).any():
+        raise ValueError("it holds NaN")
+    return tuple(present), rows
+
+
+def _same_statistics(cells: Sequence[Cell], others: Sequence[Cell]) -> bool:
+    """Only rows of several statistics are shared, so that a plain value always has its own line."""
+    return len(cells) == len(others) and all(
+        cell.rows.shape[1] > 1 and cell.ids == other.ids and np.array_equal(cell.rows, other.rows)
+        for cell, other in zip(cells, others, strict=True)
+    )

@@ -1,0 +1,78 @@
+"""Narrowing a result's cells, items, flags and failures to a condition."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from visiontest.base.errors import InputError, listing, unknown
+from visiontest.core.cell import Cell
+from visiontest.core.where import Where, choices, in_words, matches
+
+if TYPE_CHECKING:
+    from visiontest.core.study import ItemRecord
+
+
+class Selection:
+    """Keywords of `select`, checked: every name must exist, and every value must match something."""
+
+    def __init__(self, wanted: Mapping[str, Any], axes: Mapping[str, Sequence[Any]], items: Mapping[str, "ItemRecord"]):
+        self.wanted = wanted
+        self.on_axes: dict[str, list[Any]] = {}
+        self.ids: Collection[str] | None = None
+        for name, value in wanted.items():
+            if name in axes:
+                self.on_axes[name] = _matching(name, choices(value), axes[name])
+                continue
+            values = _item_values(name, axes, items)
+            kept = set(_matching(name, choices(value), list(dict.fromkeys(values.values()))))
+            self.ids = {i for i, own in values.items() if own in kept and (self.ids is None or i in self.ids)}
+
+    def covers(self, where: Where) -> bool:
+        return all(where[axis] in values for axis, values in self.on_axes.items() if axis in where)
+
+    def cells(self, cells: Sequence[Cell]) -> tuple[Cell, ...]:
+        covered = (cell for cell in cells if self.covers(cell.where))
+        return tuple(filter(None, (cell if self.ids is None else cell.within(self.ids) for cell in covered)))
+
+    def flags(self, flags: Sequence[Any]) -> tuple[Any, ...]:
+        kept = []
+        for flag in flags:
+            items = tuple(i for i in flag.items if self.ids is None or i in self.ids)
+            if self.covers(flag.where) and (items or not flag.items):
+                kept.append(replace(flag, items=items))
+        return tuple(kept)
+
+    def failures(self, failures: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(f for f in failures if self.covers(f.where) and (self.ids is None or f.item in self.ids))
+
+    def empty(self) -> InputError:
+        return InputError(
+            f"Nothing was measured at {in_words(self.wanted)} together. Print the result to see its cells."
+        )
+
+
+def _item_values(name: str, axes: Collection[str], items: Mapping[str, "ItemRecord"]) -> dict[str, Any]:
+    if name == "item":
+        return {item_id: item_id for item_id in items}
+    if name == "label":
+        return {item_id: record.label for item_id, record in items.items()}
+    keys = dict.fromkeys(key for record in items.values() for key in record.metadata)
+    if name not in keys:
+        raise unknown("axis", name, [*axes, "label", "item", *keys])
+    return {item_id: record.metadata.get(name) for item_id, record in items.items()}
+
+
+def _matching(name: str, wanted: Sequence[Any], values: Sequence[Any]) -> list[Any]:
+    if not wanted:
+        raise InputError(f"{name}=[] selects nothing. Choose from: {listing(values)}.")
+    texts = {value for value in values if isinstance(value, str)}
+    kept = []
+    for choice in wanted:
+        if isinstance(choice, str):
+            found = [choice] if choice in texts else []
+        else:
+            found = [value for value in values if matches(value, choice)]
+        if not found:
+            raise unknown(name, choice, values)
+        kept += found
+    return kept

@@ -1,0 +1,61 @@
+"""A result as rows and columns."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from visiontest.core.views import Table
+from visiontest.core.where import in_words, where_key
+
+if TYPE_CHECKING:
+    from visiontest.core.result import Result
+
+
+def plain_metrics(result: "Result") -> list[str]:
+    """The metrics that have a score as they stand, without a cut-off to choose."""
+    return [name for name, metric in result.metrics.items() if not metric.cutoff]
+
+
+def long_table(result: "Result", *, per_item: bool = False) -> Table:
+    """A row for each metric and cell, or for each item too."""
+    axes, rows = list(result.axes()), []
+    for name in plain_metrics(result):
+        for cell in result.cells(name):
+            start = [name, *(cell.where.get(axis) for axis in axes)]
+            if per_item:
+                rows += [[*start, i, result._study.items[i].label, value] for i, value in cell.per_item.items()]
+            else:
+                rows.append([*start, len(cell.ids), cell.score])
+    ending = ["item", "label", "value"] if per_item else ["items", "score"]
+    return Table("Scores", ["metric", *axes, *ending], rows)
+
+
+def wide_table(result: "Result") -> Table:
+    """A row for each condition and a column for each metric."""
+    axes, names = list(result.axes()), plain_metrics(result)
+    rows: dict[object, list[Any]] = {}
+    for column, name in enumerate(names, len(axes)):
+        for cell in result.cells(name):
+            blank = [*(cell.where.get(axis) for axis in axes), *[None] * len(names)]
+            rows.setdefault(where_key(cell.where), blank)[column] = cell.score
+    return Table("Scores", [*axes, *names], list(rows.values()))
+
+
+def show(value: Any) -> str:
+    """A table cell as text; scores get four significant digits."""
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+    return "" if value is None else str(value)
+
+
+def aligned_lines(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
+    texts = [list(columns), *([show(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in texts]
+
+
+def as_text(result: "Result") -> str:
+    table = wide_table(result)
+    lines = [repr(result)[1:-1], *aligned_lines(table.columns, table.rows)]
+    lines += [f"Flagged ({in_words(flag.where)}): {flag.reason}" for flag in result.flags]
+    lines += [f"Failed on {call.item} ({in_words(call.where)}): {call.reason}" for call in result.failures]
+    return "\n".join([*lines, *(f"Note: {note}" for note in result.notes)])

@@ -1,0 +1,84 @@
+"""Conditions, and choosing among them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from visiontest.base.errors import InputError
+
+AxisValue = str | int | float | bool
+Where = Mapping[str, AxisValue]
+
+
+@dataclass(frozen=True)
+class Between:
+    low: float
+    high: float
+
+    def __repr__(self) -> str:
+        return f"between({self.low:g}, {self.high:g})"
+
+
+def between(low: float, high: float) -> Between:
+    """Select the values of an axis from `low` to `high`, both included."""
+    if not low <= high:
+        raise InputError(f"between({low!r}, {high!r}) is empty. Give the lower end first.")
+    return Between(low, high)
+
+
+def axis_value(axis: str, value: object) -> AxisValue:
+    """A condition as a plain value; floats are rounded so that 0.1 + 0.2 and 0.3 are one condition."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and math.isfinite(value):
+        return float(f"{value:.12g}")
+    if isinstance(value, str | int):
+        return value
+    raise InputError(f"{axis}={value!r} cannot be a value of an axis. Use text or a finite number.")
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
+
+
+def choices(wanted: Any) -> Sequence[Any]:
+    """What a selection offers: a value, a `between`, or several of them."""
+    return list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+
+
+def matches(value: Any, choice: Any) -> bool:
+    if isinstance(choice, Between):
+        return is_number(value) and (
+            choice.low <= value <= choice.high or _close(value, choice.low) or _close(value, choice.high)
+        )
+    if is_number(value) and is_number(choice):
+        return _close(value, choice)
+    return bool(value == choice)
+
+
+def _close(value: float, other: float) -> bool:
+    if isinstance(value, int) and isinstance(other, int):
+        return value == other
+    return math.isclose(value, other, rel_tol=1e-7, abs_tol=1e-12)
+
+
+def agrees(where: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """Whether two conditions are the same on every axis that both have."""
+    return all(matches(where[axis], value) for axis, value in other.items() if axis in where)
+
+
+def without(where: Where, *axes: str) -> dict[str, AxisValue]:
+    return {axis: value for axis, value in where.items() if axis not in axes}
+
+
+def where_key(where: Where) -> tuple[tuple[str, bool, Any], ...]:
+    """A key to sort and look up conditions by."""
+    return tuple((axis, isinstance(value, str), value) for axis, value in sorted(where.items()))
+
+
+def in_words(where: Mapping[str, Any]) -> str:
+    """`degradation=deletion, retained=0.2`"""
+    return ", ".join(f"{axis}={f'{value:g}' if isinstance(value, float) else value}" for axis, value in where.items())

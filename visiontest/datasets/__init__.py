@@ -1,0 +1,5 @@
+"""Reference datasets, built in or on disk, and readers for your own."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

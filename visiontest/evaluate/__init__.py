@@ -1,0 +1,5 @@
+"""Protocols: each runs algorithms on a dataset and returns a `Result`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Assertions, properties and baselines."""

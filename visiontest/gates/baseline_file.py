@@ -1,0 +1,116 @@
+"""Where a baseline lives, what it holds, and whether a result can be compared with it."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from visiontest.base.errors import InputError, counted, listing
+from visiontest.base.run import CurrentTest
+from visiontest.core.recipes import short_digest
+from visiontest.core.result import Result
+from visiontest.core.result_file import BASELINE_FORMAT, encode_measurements
+from visiontest.core.where import in_words, where_key
+from visiontest.formats.atomic import write_atomically
+from visiontest.formats.documents import dump_document
+from visiontest.gates.outcome import flag_problems, require_result
+
+
+def save_baseline(result: Result, path: str | Path, /, *, metrics: Sequence[str] | None = None) -> None:
+    """Write a baseline from a script. Under pytest, use `--vision-update-baselines` instead."""
+    require_result(result)
+    names = gated_metrics(result, metrics)
+    if problems := flag_problems(result, names):
+        raise InputError(f"{path} was not written, because no gate could pass on this result. {problems[0]}")
+    write_atomically(Path(path), baseline_text(result, names))
+
+
+def gated_metrics(result: Result, metrics: Sequence[str] | None) -> list[str]:
+    """Those asked for; by default, all that have a direction and do not depend on the machine."""
+    if metrics is None:
+        names = [name for name, m in result.metrics.items() if m.better and not m.timing and not m.cutoff]
+    else:
+        names = [metrics] if isinstance(metrics, str) else list(metrics)
+    for name in names:
+        if result.cells(name)[0].metric.better is None:
+            raise InputError(
+                f"{name!r} has no better direction, so it cannot regress. Use assert_at_least or assert_at_most."
+            )
+    if not names:
+        raise InputError(f"There is no metric to compare. Pass metrics=[...] from {listing(result.metrics)}.")
+    return names
+
+
+def baseline_text(result: Result, metrics: Sequence[str]) -> str:
+    cells = {name: sorted(result.cells(name), key=lambda cell: where_key(cell.where)) for name in sorted(metrics)}
+    # Flags here concern other metrics only.
+    return dump_document(encode_measurements(replace(result, flags=()), cells, BASELINE_FORMAT, digits=10))
+
+
+def default_path(test: CurrentTest, name: str | None) -> Path:
+    """`baselines/<test file>/<test name>.json` beside the test; a hash keeps unusual names apart on any file system."""
+    wanted = test.name.replace("::", ".") + (f".{name}" if name is not None else "")
+    safe = re.sub(r"[^A-Za-z0-9_.\[\]=+-]", "_", wanted)[:100]
+    if safe != wanted or re.search(r"\[.*[A-Z]", wanted) or (name or "") != (name or "").lower():
+        safe += f"-{short_digest(wanted)[:8]}"
+    return test.path.parent / "baselines" / test.path.stem / f"{safe}.json"
+
+
+def differences(baseline: Result, result: Result, metrics: Sequence[str]) -> list[str]:
+    """Why the two did not measure the same thing; empty if they did."""
+    old, new = baseline._study, result._study
+    facts = [
+        ("protocol", old.protocol, new.protocol),
+        ("protocol version", old.version, new.version),
+        ("seed", old.seed, new.seed),
+    ]
+    facts += [(f"option {key}", old.recipe.get(key), new.recipe.get(key)) for key in {**old.recipe, **new.recipe}]
+    found = [f"the {what} was {_brief(was)} and is {_brief(now)}" for what, was, now in facts if was != now]
+    found += _gone_and_new("item", baseline.ids, result.ids)
+    shared = set(baseline.ids).intersection(result.ids)
+    if changed := [i for i in result.ids if i in shared and old.items[i].fingerprint != new.items[i].fingerprint]:
+        found.append(
+            f"the dataset's content or labels changed for {counted(len(changed), 'item')} ({listing(changed, 4)})"
+        )
+    if found:
+        return found
+    for name in metrics:
+        try:
+            before = {where_key(cell.where): cell for cell in baseline.cells(name)}
+        except InputError:
+            found.append(f"the metric {name} is new")
+            continue
+        now = {where_key(cell.where): cell for cell in result.cells(name)}
+        if cells := _gone_and_new(
+            "cell", *([in_words(dict(sorted(c.where.items()))) for c in side.values()] for side in (before, now))
+        ):
+            found += [reason for reason in cells if reason not in found]
+        elif any(set(cell.ids) != set(before[key].ids) for key, cell in now.items()):
+            found.append(f"{name} covers other items than it did")
+        elif (
+            len(
+                {
+                    repr((c.metric.better, c.metric.reduction, json.dumps(c.metric.options, sort_keys=True)))
+                    for c in (*before.values(), *now.values())
+                }
+            )
+            > 1
+        ):
+            found.append(f"the definition of {name} changed")
+    return found
+
+
+def _gone_and_new(noun: str, before: Sequence[str], now: Sequence[str]) -> list[str]:
+    had, has = set(before), set(now)
+    changes = {"gone": [x for x in before if x not in has], "new": [x for x in now if x not in had]}
+    return [
+        f"{counted(len(some), noun)} {'is' if len(some) == 1 else 'are'} {how} ({listing(some, 3)})"
+        for how, some in changes.items()
+        if some
+    ]
+
+
+def _brief(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 200 else f"{text[:200]}…"

@@ -1,0 +1,215 @@
+"""Gates that set one cell against another, over the same items."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from visiontest.base.errors import InputError, counted, unknown
+from visiontest.core.cell import Cell, aligned
+from visiontest.core.result import Result
+from visiontest.core.tabulate import show
+from visiontest.core.where import in_words, is_number, where_key, without
+from visiontest.gates.drops import Drop, judge_drops, sensitivity, worsened_items
+from visiontest.gates.outcome import (
+    Check,
+    Outcome,
+    apart,
+    conclude,
+    difference,
+    failure_remarks,
+    flag_problems,
+    gather_evidence,
+    require_result,
+    rounding,
+)
+from visiontest.stats import paired
+from visiontest.stats.intervals import check_confidence
+from visiontest.stats.sample import Sample
+
+
+def assert_monotonic(
+    result: Result,
+    metric: str,
+    /,
+    *,
+    over: str,
+    increasing: bool,
+    tolerance: float = 0.0,
+    confidence: float | None = None,
+) -> None:
+    """Along a numeric axis, no score goes back on any earlier one by more than `tolerance`.
+
+    Each score is held against the best so far, so small steps back cannot add up unseen. With
+    `confidence`, a step back fails only if a paired test supports it too.
+    """
+    __tracebackhide__ = True
+    require_result(result)
+    _check_amount("tolerance", tolerance)
+    axes, sign = result.axes(metric), 1 if increasing else -1
+    if over not in axes:
+        raise unknown(f"axis of {metric}", over, axes)
+    if not all(map(is_number, axes[over])):
+        raise InputError(f"The axis {over!r} is not numeric, so it has no order. Choose a numeric axis.")
+    curves: dict[object, list[Cell]] = {}
+    for cell in result.cells(metric):
+        curves.setdefault(where_key(without(cell.where, over)), []).append(cell)
+    drops, pairs = [], 0
+    for curve in curves.values():
+        if len(curve) < 2:
+            raise InputError(
+                f"The curve at {in_words(curve[0].where)} has one point, so it cannot fail. Select more of {over}."
+            )
+        curve = aligned(sorted(curve, key=lambda cell: cell.where[over]))
+        best_so_far = itertools.accumulate(curve, lambda best, cell: max(cell, best, key=lambda c: sign * c.score))
+        drops += [Drop(metric, best, cell, sign, tolerance) for best, cell in zip(best_so_far, curve[1:], strict=False)]
+        pairs += math.comb(len(curve), 2)
+    # The best so far was picked by looking, so the correction counts every pair.
+    verdicts, problems = judge_drops(drops, confidence, comparisons=pairs)
+    checks = []
+    for drop, (failed, remark) in zip(drops, verdicts, strict=True):
+        now, before = apart(drop.now.score, drop.before.score)
+        text = f"{now}, after {before} at {over}={show(drop.before.where[over])}{remark}"
+        checks.append(Check(metric=metric, where=drop.now.where, value=drop.now.score, passed=not failed, text=text))
+    broken = sorted((d for d, check in zip(drops, checks, strict=True) if not check.passed), key=lambda d: -d.size)
+    worst = broken[0] if broken else max(drops, key=lambda drop: drop.size)
+    summary = (
+        f"the largest step back is {show(worst.size)} at {in_words(worst.now.where)}"
+        if worst.size > 0
+        else "no step back"
+    )
+    conclude(
+        Outcome(
+            claim=f"{metric} never {'falls' if increasing else 'rises'} with {over}"
+            + f" by more than {tolerance:g}" * (tolerance > 0),
+            summary=f"{len(broken)} of {counted(len(drops), 'step')} failed; {summary}" if broken else summary,
+            result=result,
+            checks=checks,
+            problems=[*flag_problems(result, [metric]), *problems],
+            remarks=[*sensitivity(drops, confidence, comparisons=pairs), *failure_remarks(result)],
+            evidence=gather_evidence(result, [suspect for drop in broken for suspect in worsened_items(drop)]),
+        )
+    )
+
+
+def assert_outperforms(
+    result: Result,
+    metric: str,
+    /,
+    *,
+    better: str,
+    worse: str,
+    margin: float | None = None,
+    tolerance: float | None = None,
+    confidence: float | None = None,
+) -> None:
+    """The algorithm `better` is ahead of `worse` in every cell; a tie fails.
+
+    `margin` asks for at least that lead. `tolerance` instead lets it tie, or be behind by that much. With
+    `confidence`, a paired test must support the claim in every cell, corrected for their number.
+    """
+    __tracebackhide__ = True
+    require_result(result)
+    if margin is not None and tolerance is not None:
+        raise InputError("margin= asks for a lead and tolerance= allows a lag. Give one of them.")
+    if better == worse:
+        raise InputError(f"better= and worse= are both {better!r}. Name two algorithms.")
+    _check_amount("margin", margin or 0)
+    _check_amount("tolerance", tolerance or 0)
+    required = margin if tolerance is None else -tolerance
+    both = result.select(algorithm=[better, worse])
+    contests = _contests(both, metric, better, worse)
+    support, remarks = _support(contests, required, confidence)
+    checks = []
+    for contest, (supported, remark) in zip(contests, support, strict=True):
+        slack = rounding(contest.ours.score, contest.theirs.score)
+        ahead = contest.lead > slack if required is None else contest.lead >= required - slack
+        text = "{} against {}".format(*apart(contest.ours.score, contest.theirs.score)) + remark
+        checks.append(
+            Check(
+                metric=metric, where=contest.ours.where, value=contest.ours.score, passed=ahead and supported, text=text
+            )
+        )
+    lost = [contest for contest, check in zip(contests, checks, strict=True) if not check.passed]
+    closest = (lost or contests)[0]
+    summary = f"the least lead is {show(closest.lead)}"
+    if condition := in_words(without(closest.ours.where, "algorithm")):
+        summary += f" at {condition}"
+    claim = f"{better} outperforms {worse} in {metric}" + (f" by {margin:g}" if margin else "")
+    if tolerance is not None:
+        claim = f"{better} is at most {tolerance:g} behind {worse} in {metric}"
+    suspects = [
+        s for c in lost for s in worsened_items(Drop(metric, c.theirs, c.ours, c.ours.metric.sign, 0), rival=worse)
+    ]
+    conclude(
+        Outcome(
+            claim=claim + (f" with {confidence * 100:g}% confidence" if confidence else ""),
+            summary=f"{len(lost)} of {counted(len(contests), 'cell')} failed; {summary}" if lost else summary,
+            result=both,
+            checks=checks,
+            problems=flag_problems(both, [metric]),
+            remarks=[*remarks, *failure_remarks(both)],
+            evidence=gather_evidence(both, suspects),
+        )
+    )
+
+
+@dataclass(frozen=True)
+class _Contest:
+    ours: Cell
+    theirs: Cell
+
+    @property
+    def lead(self) -> float:
+        return self.ours.metric.sign * difference(self.ours.score, self.theirs.score) + 0.0
+
+    @property
+    def samples(self) -> tuple[Sample, Sample]:
+        """The one that should score higher comes first."""
+        pair = self.ours.sample, self.theirs.sample
+        return pair if self.ours.metric.sign > 0 else (pair[1], pair[0])
+
+
+def _contests(result: Result, metric: str, better: str, worse: str) -> list[_Contest]:
+    """The closest first."""
+    cells = result.cells(metric)
+    if cells[0].metric.better is None:
+        raise InputError(f"{metric!r} has no better direction. Compare another metric, or use assert_at_least.")
+    sides: dict[object, dict[object, Cell]] = {}
+    for cell in cells:
+        sides.setdefault(where_key(without(cell.where, "algorithm")), {})[cell.where["algorithm"]] = cell
+    for pair in sides.values():
+        if len(pair) < 2:
+            alone = next(iter(pair.values()))
+            raise InputError(
+                f"{metric!r} at {in_words(alone.where)} has no rival. Select the conditions that both have."
+            )
+    return sorted((_Contest(*aligned([pair[better], pair[worse]])) for pair in sides.values()), key=lambda c: c.lead)
+
+
+def _support(
+    contests: Sequence[_Contest], required: float | None, confidence: float | None
+) -> tuple[list[tuple[bool, str]], list[str]]:
+    if confidence is None:
+        return [(True, "")] * len(contests), ["Any difference in these items' scores would have been seen."]
+    check_confidence(confidence)
+    alpha = (1 - confidence) / len(contests)
+    if required is None:
+        p_values = paired.holm([paired.p_greater(*contest.samples, resolution=alpha) for contest in contests])
+        support = [(p <= 1 - confidence, f", p = {p:.2g}") for p in p_values]
+    else:
+        bounds = [paired.lead_lower_bound(*contest.samples, alpha) for contest in contests]
+        support = [(bound >= required, f"; the lead is at least {show(bound)}") for bound in bounds]
+    visible = max(paired.smallest_visible_change(*contest.samples, alpha) for contest in contests)
+    if math.isinf(visible):
+        return support, [
+            f"No lead can be shown with so few items: this gate needs at least {paired.fewest_items(alpha)}."
+        ]
+    return support, [f"The smallest lead that could have been shown in every cell is {show(visible)}."]
+
+
+def _check_amount(option: str, amount: float) -> None:
+    if not (is_number(amount) and 0 <= amount < math.inf):
+        raise InputError(
+            f"{option}={amount!r} is not a finite amount of zero or more. Give one in the metric's own unit."
+        )

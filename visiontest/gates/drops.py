@@ -1,0 +1,89 @@
+"""Whether a score has dropped from an earlier one: by more than a budget and, if asked, beyond chance."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from visiontest.base.errors import counted
+from visiontest.core.cell import Cell
+from visiontest.gates.outcome import apart, difference, rounding
+from visiontest.stats import paired
+from visiontest.stats.intervals import check_confidence
+
+
+@dataclass(frozen=True)
+class Drop:
+    """Two cells with the same items in the same order. `sign` is 1 where higher is wanted."""
+
+    metric: str
+    before: Cell
+    now: Cell
+    sign: int
+    allowed: float
+
+    @property
+    def size(self) -> float:
+        return self.sign * difference(self.before.score, self.now.score) + 0.0
+
+    @property
+    def over_budget(self) -> bool:
+        return self.size > self.allowed + rounding(self.before.score, self.now.score)
+
+
+def judge_drops(
+    drops: Sequence[Drop], confidence: float | None, *, comparisons: int | None = None
+) -> tuple[list[tuple[bool, str]], list[str]]:
+    """For each drop, whether it fails, with a remark; and the problem of a test too small ever to fail."""
+    if confidence is None:
+        return [(drop.over_budget, "") for drop in drops], []
+    check_confidence(confidence)
+    comparisons = comparisons or len(drops)
+    alpha = (1 - confidence) / comparisons
+    p_values = [_p_value(drop, alpha) if drop.over_budget else 1.0 for drop in drops]
+    adjusted = paired.holm(p_values + [1.0] * (comparisons - len(drops)))
+    verdicts = [
+        (p <= 1 - confidence, f", p = {p:.2g}" if drop.over_budget else "")
+        for drop, p in zip(drops, adjusted, strict=False)
+    ]
+    items, needed = min(len(drop.now.ids) for drop in drops), paired.fewest_items(alpha)
+    if items >= needed:
+        return verdicts, []
+    return verdicts, [
+        f"With {counted(items, 'item')} and {counted(comparisons, 'comparison')}, no drop could be significant, "
+        f"so this gate could never fail. It needs at least {needed} items; or leave out confidence=."
+    ]
+
+
+def _p_value(drop: Drop, alpha: float) -> float:
+    higher, lower = (drop.before, drop.now) if drop.sign > 0 else (drop.now, drop.before)
+    return paired.p_greater(higher.sample, lower.sample, resolution=alpha)
+
+
+def sensitivity(drops: Sequence[Drop], confidence: float | None, *, comparisons: int | None = None) -> list[str]:
+    """A sentence on the smallest drop of each metric that would have failed in its least sensitive cell."""
+    smallest: dict[str, float] = {}
+    for drop in drops:
+        visible = drop.allowed
+        if drop.before.metric.rate and drop.before.sample.right_or_wrong:
+            items = len(drop.now.ids)
+            visible = (math.floor(drop.allowed * items + 1e-9) + 1) / items
+        if confidence is not None:
+            alpha = (1 - confidence) / (comparisons or len(drops))
+            visible = max(visible, paired.smallest_visible_change(drop.before.sample, drop.now.sample, alpha))
+        smallest[drop.metric] = max(smallest.get(drop.metric, 0), visible)
+    parts = [
+        f"{f'{size:.3g}' if size else 'any'} in {metric}" for metric, size in smallest.items() if math.isfinite(size)
+    ]
+    return [f"Smallest drop that could have been seen: {', '.join(parts)}."] if parts else []
+
+
+def worsened_items(drop: Drop, *, beyond: float = 0.0, rival: str | None = None) -> list[tuple[str, Cell, str, str]]:
+    """The items that fell by more than `beyond` and rounding, furthest first, for `gather_evidence`."""
+    fallen = []
+    for (item_id, now), before in zip(drop.now.per_item.items(), drop.before.per_item.values(), strict=True):
+        fall = drop.sign * difference(before, now)
+        if fall > beyond + 1e6 * rounding(before, now) + 1e-9:
+            new, old = apart(now, before)
+            remark = f"{drop.metric} {new}, against {old} for {rival}" if rival else f"{drop.metric} {old} → {new}"
+            fallen.append((fall, (drop.metric, drop.now, item_id, remark)))
+    return [suspect for _, suspect in sorted(fallen, key=lambda entry: -entry[0])]

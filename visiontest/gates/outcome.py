@@ -1,0 +1,126 @@
+"""What a gate decided, for the failure message and for the report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from visiontest.base.errors import InputError, listing
+from visiontest.base.run import current_run
+from visiontest.core.cell import Cell
+from visiontest.core.evidence import evidence_for
+from visiontest.core.result import Result
+from visiontest.core.views import Evidence, View
+from visiontest.core.where import Where, in_words
+
+_LINES_SHOWN = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """One cell under one gate. `text` says what was found, without the condition."""
+
+    metric: str
+    where: Where
+    value: float
+    passed: bool
+    text: str
+    limit: float | None = None
+    baseline: float | None = None
+    # Against a baseline: -1 for worse, 1 for better, 0 for within rounding.
+    change: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """`claim` is what the gate requires, and `summary` one sentence on how that went.
+
+    `problems` fail the gate besides its checks. `remarks` are shown whether it passes or not.
+    """
+
+    claim: str
+    summary: str
+    result: Result | None = None
+    checks: Sequence[Check] = ()
+    problems: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    evidence: Sequence[Evidence] = ()
+    views: Sequence[View] = ()
+    # For baselines: its path, where it came from, newly broken items, and a file waiting to be written.
+    baseline: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems and all(check.passed for check in self.checks)
+
+    def message(self) -> str:
+        failed = [f"{in_words(check.where)}: {check.text}" for check in self.checks if not check.passed]
+        if len(failed) > _LINES_SHOWN:
+            failed[_LINES_SHOWN:] = [f"and {len(failed) - _LINES_SHOWN} more"]
+        lines = [line for line in (*self.problems, *failed, *self.remarks) if line != self.summary]
+        lines += [row.caption for row in self.evidence[:3]]
+        lines += [f"Rebuild the first input with: {row.rebuild}" for row in self.evidence[:1] if row.rebuild]
+        return "\n  ".join([f"{self.claim}: {self.summary}", *lines])
+
+
+def conclude(outcome: Outcome) -> None:
+    """Record the outcome, then raise if it is a failure."""
+    __tracebackhide__ = True
+    current_run().recorder.outcome(outcome)
+    if not outcome.passed:
+        raise AssertionError(outcome.message())
+
+
+def require_result(result: object) -> None:
+    if not isinstance(result, Result):
+        raise InputError(
+            f"A gate takes a Result, not a {type(result).__name__}. Pass what a protocol returned, or a select() of it."
+        )
+
+
+def flag_problems(result: Result, metrics: Sequence[str]) -> list[str]:
+    """The flags that forbid passing a gate on these metrics."""
+    names = {name.partition("@")[0] for name in metrics}
+    problems = [
+        f"Flagged{f' at {in_words(flag.where)}' if flag.where else ''}: {flag.reason}"
+        + (f" (items {listing(flag.items, 4)})" if flag.items else "")
+        for flag in result.flags
+        if not flag.metrics or names & {name.partition("@")[0] for name in flag.metrics}
+    ]
+    if len(problems) > _LINES_SHOWN:
+        problems[_LINES_SHOWN:] = [f"and {len(problems) - _LINES_SHOWN} more flags"]
+    return problems
+
+
+def failure_remarks(result: Result) -> list[str]:
+    if not result.failures:
+        return []
+    first = result.failures[0]
+    return [f"Calls counted as failures: {len(result.failures)}. The first, on {first.item!r}, {first.reason}"]
+
+
+def gather_evidence(result: Result, suspects: Sequence[tuple[str, Cell, str, str]], most: int = 6) -> list[Evidence]:
+    """Evidence for the first few (metric, cell, item id, remark), each item once for each algorithm."""
+    chosen: dict[object, tuple[str, Cell, str, str]] = {}
+    for suspect in suspects:
+        chosen.setdefault((suspect[1].where.get("algorithm"), suspect[2]), suspect)
+    pictures = current_run().recorder.wants_pictures
+    return [
+        evidence_for(result, metric, item_id, cell.where, remark, pictures=pictures)
+        for metric, cell, item_id, remark in list(chosen.values())[:most]
+    ]
+
+
+def rounding(*values: float) -> float:
+    """What adding the same numbers in another order can change."""
+    return 1e-12 * max((abs(value) for value in values if abs(value) != float("inf")), default=0)
+
+
+def difference(first: float, second: float) -> float:
+    """`first - second`, and 0 for equal infinities."""
+    return 0.0 if first == second else first - second
+
+
+def apart(value: float, other: float) -> tuple[str, str]:
+    """Two numbers with enough digits to look different."""
+    digits = next((d for d in range(4, 17) if f"{value:.{d}g}" != f"{other:.{d}g}"), 4)
+    return f"{value:.{digits}g}", f"{other:.{digits}g}"

@@ -1,0 +1,267 @@
+"""The gate against a committed baseline."""
+
+import math
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from visiontest.base.errors import InputError, counted, listing, unknown
+from visiontest.base.run import current_run
+from visiontest.core.result import Result
+from visiontest.core.result_file import load_result
+from visiontest.core.tabulate import show
+from visiontest.core.where import in_words, is_number, where_key
+from visiontest.gates.baseline_file import baseline_text, default_path, differences, gated_metrics
+from visiontest.gates.drops import Drop, judge_drops, sensitivity, worsened_items
+from visiontest.gates.outcome import (
+    Check,
+    Outcome,
+    apart,
+    conclude,
+    failure_remarks,
+    flag_problems,
+    gather_evidence,
+    require_result,
+)
+
+_CLAIM = "no regression"
+
+
+@dataclass(frozen=True)
+class Relative:
+    fraction: float
+
+
+def relative(fraction: float) -> Relative:
+    """A tolerance that is a fraction of the baseline's score, such as `relative(0.02)` for 2%."""
+    return Relative(fraction)
+
+
+Budget = float | Relative
+Tolerance = Budget | Mapping[str, Budget] | None
+
+
+def assert_no_regression(
+    result: Result,
+    /,
+    name: str | None = None,
+    path: str | Path | None = None,
+    tolerance: Tolerance = None,
+    *,
+    item_tolerance: Tolerance = None,
+    metrics: Sequence[str] | None = None,
+    confidence: float | None = None,
+) -> None:
+    """No cell scores worse than in the baseline by more than `tolerance`. Improvements pass.
+
+    name: tells several baselines of one test apart.
+    path: the baseline file; by default in `baselines/` beside the test. Outside pytest it is required.
+    tolerance: an amount, `vt.relative(fraction)`, or a dict of them by metric. By default, one part in a
+        million, for rounding on another machine.
+    item_tolerance: also fail if any one item falls by more than this, even where others make up for it.
+    metrics: which to compare; by default all that have a direction, except timings.
+    confidence: a drop fails only if a paired test over items supports it, corrected for the number of cells.
+    """
+    __tracebackhide__ = True
+    require_result(result)
+    names = gated_metrics(result, metrics)
+    file = _claim_path(name, path)
+
+    def against(baseline: Result) -> Outcome:
+        return compare(
+            baseline,
+            result,
+            names,
+            tolerance=tolerance,
+            item_tolerance=item_tolerance,
+            confidence=confidence,
+            exact_metrics=True,
+        )
+
+    for option, value in (("tolerance", tolerance), ("item_tolerance", item_tolerance)):
+        _check_tolerance(option, value, names)
+    if current_run().update_baselines and current_run().test is not None:
+        outcome = _update(result, names, file)
+    elif not file.exists():
+        missing = f"there is no baseline at {shown_path(file)}"
+        outcome = Outcome(
+            claim=_CLAIM, summary=missing, result=result, problems=[missing], remarks=[_remedy("Write", file)]
+        )
+    else:
+        outcome = against(load_result(file))
+        if not outcome.passed:
+            outcome = replace(outcome, remarks=[*outcome.remarks, _remedy("If the change is intended, rewrite", file)])
+    claim = f"{_CLAIM} from {shown_path(file)}" + (f" with {confidence * 100:g}% confidence" if confidence else "")
+    conclude(replace(outcome, claim=claim, baseline={**outcome.baseline, "path": str(file)}))
+
+
+def compare(
+    baseline: Result,
+    result: Result,
+    metrics: Sequence[str],
+    *,
+    tolerance: Tolerance = None,
+    item_tolerance: Tolerance = None,
+    confidence: float | None = None,
+    exact_metrics: bool = False,
+) -> Outcome:
+    """With `exact_metrics`, a metric that only the baseline has makes the two incomparable."""
+    _check_tolerance("tolerance", tolerance, metrics)
+    reasons = differences(baseline, result, metrics)
+    if exact_metrics and (gone := [name for name in baseline.metrics if name not in metrics]):
+        reasons.append(f"the metrics {listing(gone)} are gone")
+    flagged = flag_problems(result, metrics)
+    if reasons:
+        summary = f"not comparable: {'; '.join(reasons[:6])}"
+        return Outcome(claim=_CLAIM, summary=summary, result=result, problems=[summary, *flagged])
+    drops = []
+    for metric in metrics:
+        before = {where_key(cell.where): cell for cell in baseline.cells(metric)}
+        for cell in result.cells(metric):
+            old = before[where_key(cell.where)].ordered(cell.ids)
+            drops.append(Drop(metric, old, cell, cell.metric.sign, _allowance(tolerance, metric, old.score)))
+    drops.sort(key=lambda drop: -drop.size)
+    verdicts, problems = judge_drops(drops, confidence)
+    checks = [_check(drop, *verdict) for drop, verdict in zip(drops, verdicts, strict=True)]
+    # Items are listed from failed cells first.
+    by_verdict = sorted(zip(drops, checks, strict=True), key=lambda pair: pair[1].passed)
+    suspects = [suspect for drop, _ in by_verdict for suspect in worsened_items(drop)]
+    broken = list(dict.fromkeys(suspect[2] for suspect in suspects))
+    problems += _item_problems(drops, item_tolerance)
+    remarks = [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
+    remarks += [*sensitivity(drops, confidence), *_environment_changes(baseline, result), *failure_remarks(result)]
+    summary = _summary(checks, by_verdict[0][0], broken)
+    return Outcome(
+        claim=_CLAIM,
+        summary=summary if not all(c.passed for c in checks) else next(iter([*flagged, *problems]), summary),
+        result=result,
+        checks=checks,
+        problems=[*flagged, *problems],
+        remarks=remarks,
+        evidence=gather_evidence(result, suspects),
+        baseline={"provenance": dict(baseline._study.provenance), "broken": broken},
+    )
+
+
+def _check(drop: Drop, failed: bool, remark: str) -> Check:
+    now, before = apart(drop.now.score, drop.before.score)
+    moved = abs(drop.size) > _allowance(None, drop.metric, drop.before.score)
+    text = (
+        f"{drop.metric} {before} → {now}{remark}" + f", {show(drop.size)} worse; {drop.allowed:.3g} is allowed" * failed
+    )
+    return Check(
+        metric=drop.metric,
+        where=drop.now.where,
+        value=drop.now.score,
+        passed=not failed,
+        text=text,
+        baseline=drop.before.score,
+        change=(-1 if drop.size > 0 else 1) if moved or failed else 0,
+    )
+
+
+def _summary(checks: Sequence[Check], worst: Drop, broken: Sequence[str]) -> str:
+    failed = sum(not check.passed for check in checks)
+    worse, better = (sum(check.change == way and check.passed for check in checks) for way in (-1, 1))
+    cells = counted(len(checks), "cell")
+    if failed:
+        where = in_words(worst.now.where)
+        return f"{failed} of {cells} regressed; the worst is {worst.metric}, by {show(worst.size)} at {where}"
+    parts = [f"{better} improved"] * bool(better) + [f"{worse} worse but allowed"] * bool(worse)
+    if parts:
+        return f"of {cells}, {' and '.join(parts)}"
+    return f"{cells} unchanged" + f", though {counted(len(broken), 'item')} fell as others rose" * bool(broken)
+
+
+def _item_problems(drops: Sequence[Drop], item_tolerance: Tolerance) -> list[str]:
+    fallen: dict[str, None] = {}
+    for drop in drops:
+        if item_tolerance is not None and (not isinstance(item_tolerance, Mapping) or drop.metric in item_tolerance):
+            before, now = drop.before.per_item, drop.now.per_item
+            for _, _, item_id, _ in worsened_items(drop):
+                if abs(before[item_id] - now[item_id]) > _allowance(item_tolerance, drop.metric, before[item_id]):
+                    fallen[item_id] = None
+    return [f"{counted(len(fallen), 'item')} fell by more than item_tolerance: {listing(fallen)}"] if fallen else []
+
+
+def _allowance(tolerance: Tolerance, metric: str, score: float) -> float:
+    budget = tolerance.get(metric) if isinstance(tolerance, Mapping) else tolerance
+    size = abs(score) if math.isfinite(score) else 0.0
+    if budget is None:
+        return 1e-6 * size + 1e-9
+    # The file holds ten digits.
+    return (budget.fraction * size if isinstance(budget, Relative) else budget) + 1e-9 * size
+
+
+def _check_tolerance(option: str, tolerance: Tolerance, metrics: Sequence[str]) -> None:
+    for metric in tolerance if isinstance(tolerance, Mapping) else ():
+        if metric not in metrics:
+            raise unknown(f"metric in {option}=", metric, metrics)
+    for budget in tolerance.values() if isinstance(tolerance, Mapping) else [tolerance]:
+        amount = budget.fraction if isinstance(budget, Relative) else budget
+        if amount is not None and not (is_number(amount) and 0 <= amount < math.inf):
+            raise InputError(
+                f"{option}={amount!r} is not a finite amount of zero or more. Give one, or vt.relative(fraction)."
+            )
+
+
+def _environment_changes(baseline: Result, result: Result) -> list[str]:
+    old, new = baseline._study.provenance, result._study.provenance
+    changes = [f"{key} {old[key]} → {new[key]}" for key in old if key in new and old[key] != new[key]]
+    return [f"Since the baseline: {', '.join(changes)}."] if changes else []
+
+
+def _claim_path(name: str | None, path: str | Path | None) -> Path:
+    test = current_run().test
+    if path is not None:
+        file = Path(path).absolute()
+    elif test is not None:
+        file = default_path(test, name)
+    else:
+        raise InputError(
+            "Outside a pytest test, a baseline has no default place. Pass path=..., or call this in the test itself."
+        )
+    if test is not None:
+        if file in test.baselines_used:
+            raise InputError(
+                f"This test has already used the baseline {shown_path(file)}. Give each call its own name=."
+            )
+        test.baselines_used.add(file)
+    return file
+
+
+def _update(result: Result, metrics: Sequence[str], file: Path) -> Outcome:
+    """Stage the new file. The plugin writes it once it knows that the run went well."""
+    if flagged := flag_problems(result, metrics):
+        return Outcome(
+            claim=_CLAIM, summary="not updated, because the result is flagged", result=result, problems=flagged
+        )
+    change, checks = "new", []
+    if file.exists():
+        try:
+            baseline = load_result(file)
+            outcome = compare(baseline, result, metrics, exact_metrics=True)
+        except InputError:
+            change = "replaced a file that could not be read"
+        else:
+            checks = [replace(check, passed=True) for check in outcome.checks]
+            change = outcome.summary.replace("regressed", "got worse").replace(" but allowed", "")
+            if checks and not any(check.change for check in checks) and not outcome.baseline["broken"]:
+                return Outcome(claim=_CLAIM, summary="up to date", result=result, checks=checks)
+    staged = {"text": baseline_text(result, metrics), "change": change}
+    return Outcome(
+        claim=_CLAIM, summary=f"not checked but updated ({change})", result=result, checks=checks, baseline=staged
+    )
+
+
+def _remedy(verb: str, file: Path) -> str:
+    test = current_run().test
+    if test is None:
+        return f"{verb} it with: vt.save_baseline(result, {str(file)!r})"
+    return f"{verb} it with: pytest {shlex.quote(f'{shown_path(test.path)}::{test.name}')} --vision-update-baselines"
+
+
+def shown_path(path: Path) -> str:
+    return path.relative_to(here).as_posix() if path.is_relative_to(here := Path.cwd()) else os.fspath(path)

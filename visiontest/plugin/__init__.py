@@ -1,0 +1,23 @@
+"""The pytest plugin. pytest loads it for every run, so it imports nothing heavy until a test needs it."""
+
+import pytest
+
+from visiontest.plugin.fixtures import all_fixtures, parametrize_degradations
+from visiontest.plugin.options import add_options
+
+globals().update(all_fixtures())
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    from visiontest.plugin.running import TestRunning
+
+    config.addinivalue_line("markers", "vision: a test that uses one of visiontest's fixtures")
+    config.pluginmanager.register(TestRunning(config), "visiontest-running")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    parametrize_degradations(metafunc)

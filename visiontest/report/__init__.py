@@ -1,0 +1,1 @@
+"""Results and gate outcomes as HTML, Markdown, LaTeX and CSV."""

@@ -1,0 +1,1 @@
+"""Calling algorithms, in parallel and safely."""

@@ -1,0 +1,190 @@
+"""Calling one algorithm as a protocol must: on copies, seeded, checked, and blamed by name."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from visiontest.base.errors import AlgorithmError, InputError
+from visiontest.core.algorithm import Algorithm
+from visiontest.core.item import Item
+from visiontest.core.precomputed import Precomputed
+from visiontest.core.recipes import describe
+from visiontest.core.seeds import stable_hash
+from visiontest.core.where import in_words
+from visiontest.formats.cache import cached
+from visiontest.runner.invoke import Misbehavior, Seconds, invoke
+from visiontest.runner.sandbox import Sandbox, raised_in_words
+
+Check = Callable[[Any], Any]
+
+
+class Call(NamedTuple):
+    """`error` is set, and `output` is None, only where the algorithm has `on_error="count"`."""
+
+    output: Any
+    seconds: Seconds
+    error: str | None = None
+
+
+class Caller:
+    """One named algorithm in one process."""
+
+    def __init__(self, name: str, algorithm: Algorithm, seed: int) -> None:
+        self.name = name
+        self.algorithm = algorithm
+        self._seed = seed
+        self._loaded: Any = None
+        self._sandbox: Sandbox | None = None
+        self._warm = False
+
+    def __call__(
+        self,
+        *inputs: Any,
+        item: Item | str,
+        where: Mapping[str, Any] | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        check: Check | None = None,
+        warm: bool = False,
+    ) -> Call:
+        """Call the algorithm. `item` and `where` name the case in errors; the algorithm never sees them.
+
+        `check(output)` returns the output in the form that the protocol needs, or raises `ValueError`
+        with words that follow "returned", such as "a 3×4 map for a 5×6 image. Return ...".
+        With `warm`, the first call in each process is made twice, so that `seconds` holds no compilation.
+        """
+        if self.algorithm.batch_size is not None and len(inputs) == 1:
+            return self.batch(inputs, items=[item], where=where, parameters=parameters, check=check)[0]
+        case = self._case([item], where, parameters)
+        call = self._guarded(case, lambda: self._output(inputs, item, parameters or {}, case, warm))
+        return self._checked(call, check, case)
+
+    def batch(
+        self,
+        inputs: Sequence[Any],
+        *,
+        items: Sequence[Item | str],
+        where: Mapping[str, Any] | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        check: Check | None = None,
+    ) -> list[Call]:
+        """One `Call` for each input, in batches where the algorithm has a `batch_size`.
+
+        A batch is one stacked array where its images agree in shape and dtype, and else a list.
+        """
+        size = self.algorithm.batch_size
+        if size is None:
+            pairs = zip(inputs, items, strict=True)
+            return [self(data, item=item, where=where, parameters=parameters, check=check) for data, item in pairs]
+        calls = []
+        for start in range(0, len(inputs), size):
+            group, owners = inputs[start : start + size], items[start : start + size]
+            for call, item in zip(self._one_batch(group, owners, where, parameters), owners, strict=True):
+                calls.append(self._checked(call, check, self._case([item], where, parameters)))
+        return calls
+
+    def close(self) -> None:
+        if self._sandbox is not None:
+            self._sandbox.close()
+
+    def _one_batch(self, inputs: Sequence[Any], items: Sequence[Item | str], where: Any, parameters: Any) -> list[Call]:
+        case = self._case(items, where, parameters)
+        batch: Any = [self._in_channel_order(data) for data in inputs]
+        if all(isinstance(data, np.ndarray) for data in batch) and len({(d.shape, d.dtype) for d in batch}) == 1:
+            batch = np.stack(batch)
+
+        def counted_outputs(outputs: Any) -> Any:
+            if isinstance(outputs, str) or not hasattr(outputs, "__len__") or len(outputs) != len(inputs):
+                raise ValueError(f"{outputs!r:.60} for a batch of {len(inputs)}. Return one output for each input.")
+            return outputs
+
+        call = self._guarded(case, lambda: self._cached((batch,), parameters or {}, case, warm=False))
+        call = self._checked(call, counted_outputs, case)
+        if call.error is None:
+            return [Call(output, Seconds(call.seconds / len(inputs))) for output in call.output]
+        if len(inputs) == 1:
+            return [call]
+        # Only the inputs at fault are to be counted as failures.
+        return [self._one_batch([data], [item], where, parameters)[0] for data, item in zip(inputs, items, strict=True)]
+
+    def _output(self, inputs: Any, item: Item | str, parameters: Any, case: str, warm: bool) -> tuple[Any, Seconds]:
+        if isinstance(self.algorithm.fn, Precomputed):
+            return self.algorithm.fn.read(item.id if isinstance(item, Item) else item), Seconds(0)
+        return self._cached(tuple(map(self._in_channel_order, inputs)), parameters, case, warm)
+
+    def _in_channel_order(self, data: Any) -> Any:
+        if self.algorithm.channels == "bgr" and isinstance(data, np.ndarray) and data.shape[2:] in ((3,), (4,)):
+            return np.ascontiguousarray(data[..., [2, 1, 0, 3][: data.shape[2]]])
+        return data
+
+    def _cached(self, inputs: tuple[Any, ...], parameters: Any, case: str, warm: bool) -> tuple[Any, Seconds]:
+        algorithm, seed = self.algorithm, stable_hash(self._seed, "call", case)
+
+        def compute() -> tuple[Any, float]:
+            if warm and not self._warm:
+                self._invoke(inputs, parameters, seed)
+                self._warm = True
+            output, seconds = self._invoke(inputs, parameters, seed)
+            return output, float(seconds)
+
+        if algorithm.cache_key is None:
+            output, seconds = compute()
+        else:
+            parts = [algorithm.cache_key, self.name, algorithm._bound, algorithm._adapters, inputs, parameters, seed]
+            output, seconds = cached("outputs", json.dumps(describe(parts), sort_keys=True), compute)
+        return output, Seconds(seconds)
+
+    def _invoke(self, inputs: tuple[Any, ...], parameters: Any, seed: int) -> tuple[Any, Seconds]:
+        if self.algorithm.isolated:
+            if self._sandbox is None or not self._sandbox.alive:
+                self._sandbox = Sandbox(self.name, self.algorithm)
+            return self._sandbox.invoke(inputs, parameters, seed)
+        try:
+            if self._loaded is None:
+                self._loaded = self.algorithm.load()
+            return invoke(self._loaded, inputs, parameters, seed)
+        except Misbehavior:
+            raise
+        except (Exception, SystemExit) as error:
+            raise Misbehavior(raised_in_words(error)) from error
+
+    def _guarded(self, case: str, call: Callable[[], tuple[Any, Seconds]]) -> Call:
+        __tracebackhide__ = True
+        try:
+            return Call(*call())
+        except Misbehavior as caught:
+            problem, original = str(caught), caught.__cause__
+        return self._fail(case, problem, original)
+
+    def _checked(self, call: Call, check: Check | None, case: str) -> Call:
+        if call.error is not None:
+            return call
+        try:
+            if isinstance(self.algorithm.fn, Precomputed) and np.isnan(call.output).any():
+                raise ValueError("NaN. Save a number for every pixel.")
+            return call if check is None else call._replace(output=check(call.output))
+        except (ValueError, TypeError) as error:
+            problem = f"returned {error}"
+        if isinstance(self.algorithm.fn, Precomputed):
+            raise InputError(f"The saved output of {self.name!r} for {case} is {problem.removeprefix('returned ')}")
+        return self._fail(case, problem, None)
+
+    def _fail(self, case: str, problem: str, original: BaseException | None) -> Call:
+        __tracebackhide__ = True
+        if self.algorithm.on_error == "count":
+            return Call(None, Seconds(0), problem.partition("\n")[0])
+        error = AlgorithmError(f"On {case}, the algorithm {self.name!r} {problem}")
+        if original is None:
+            raise error
+        # With the original's traceback, a debugger opens in the user's frame and not in this one.
+        raise error.with_traceback(original.__traceback__) from original.__cause__
+
+    @staticmethod
+    def _case(
+        items: Sequence[Item | str], where: Mapping[str, Any] | None, parameters: Mapping[str, Any] | None
+    ) -> str:
+        ids = ", ".join(repr(item.id if isinstance(item, Item) else item) for item in items)
+        own = items[0].conditions if isinstance(items[0], Item) else {}
+        condition = in_words({**own, **(where or {}), **(parameters or {})})
+        return f"item{'s' * (len(items) > 1)} {ids}" + (f" ({condition})" if condition else "")

@@ -1,0 +1,81 @@
+"""One call of an algorithm, in whichever process it runs, with the checks that every output must pass."""
+
+import copy
+import math
+import sys
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from visiontest.runner.determinism import seed_globals
+
+
+class Seconds(float):
+    """A duration. It is left out when a worker's answer is checked against this process's."""
+
+
+class Misbehavior(Exception):
+    """What went wrong in a call, worded to follow the algorithm's name; its traceback is of no interest."""
+
+
+def invoke(fn: Any, inputs: tuple[Any, ...], parameters: Mapping[str, Any], seed: int) -> tuple[Any, Seconds]:
+    copies = copy.deepcopy(inputs) if any(isinstance(x, list | dict) for x in inputs) else tuple(map(_own_copy, inputs))
+    seed_globals(seed)
+    start = time.perf_counter()
+    output = fn(*copies, **parameters)
+    seconds = Seconds(time.perf_counter() - start)
+    if not same_values(inputs, copies):
+        raise Misbehavior("changed its input. Work on a copy, such as image.copy().")
+    output = as_plain_output(output)
+    if _holds_nan(output):
+        raise Misbehavior("returned NaN. Make it return numbers for every input, an empty or constant one too.")
+    return output, seconds
+
+
+def _own_copy(value: Any) -> Any:
+    return value.copy() if isinstance(value, np.ndarray) else value
+
+
+def as_plain_output(output: Any) -> Any:
+    """PyTorch and JAX arrays as NumPy's, without importing either. An array is copied, as its buffer may be reused."""
+    if isinstance(output, np.ndarray):
+        return output.copy()
+    if type(output) in (list, tuple):
+        return type(output)(map(as_plain_output, output))
+    if type(output) is dict:
+        return {key: as_plain_output(part) for key, part in output.items()}
+    if hasattr(output, "detach") and hasattr(output, "cpu"):
+        output = output.detach().cpu()
+        return np.array((output.float() if "bfloat" in str(output.dtype) else output).numpy())
+    if (jax := sys.modules.get("jax")) and isinstance(output, jax.Array):
+        return np.array(output)
+    return output
+
+
+def _holds_nan(output: Any) -> bool:
+    if isinstance(output, np.ndarray):
+        return output.dtype.kind in "fc" and bool(np.isnan(output).any())
+    if isinstance(output, list | tuple | dict):
+        return any(map(_holds_nan, output.values() if isinstance(output, dict) else output))
+    return isinstance(output, float | np.floating) and math.isnan(output)
+
+
+def same_values(first: Any, second: Any) -> bool:
+    """Equality through arrays, containers and objects' attributes, ignoring durations."""
+    if first is second or (isinstance(first, Seconds) and isinstance(second, Seconds)):
+        return True
+    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
+        if not (isinstance(first, np.ndarray) and isinstance(second, np.ndarray)):
+            return False
+        return np.array_equal(first, second) or (
+            first.dtype.kind == "f" and np.array_equal(first, second, equal_nan=True)
+        )
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(same_values, first, second))
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        return first.keys() == second.keys() and all(same_values(first[key], second[key]) for key in first)
+    if hasattr(first, "__dict__") and hasattr(second, "__dict__") and not callable(first):
+        return same_values(vars(first), vars(second))
+    return bool(first == second) or (first != first and second != second)

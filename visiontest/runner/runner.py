@@ -1,0 +1,227 @@
+"""Running a protocol's tasks: in this process, or on workers where they pay."""
+
+import functools
+import tempfile
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from visiontest.base.errors import InputError
+from visiontest.base.run import current_run, resolve_seed
+from visiontest.base.settings import check_jobs
+from visiontest.core.algorithm import named_algorithms
+from visiontest.core.precomputed import Precomputed
+from visiontest.core.seeds import rng_for
+from visiontest.runner import pools
+from visiontest.runner.caller import Caller
+from visiontest.runner.determinism import controlled_libraries
+from visiontest.runner.invoke import same_values
+from visiontest.runner.shipping import Surroundings, pack
+from visiontest.runner.worker import CannotLoad, Job, Parcel
+
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+# About what it costs to start workers and import the libraries in them.
+_STARTUP_SECONDS = 2.0
+_PROBE_SECONDS = 0.2
+_CHUNK_SECONDS = 0.25
+
+
+class _Unfit(Exception):
+    """Why this work cannot be left to workers."""
+
+
+class Runner:
+    """Gives a protocol's tasks to its algorithms, with the same answers for any number of workers.
+
+    `precomputed=True` lets saved outputs stand in, for protocols whose inputs never vary. Inside a
+    `with` block, isolated algorithms keep their processes from one `map` to the next.
+    """
+
+    def __init__(self, algorithms: Any, *, seed: int | None = None, jobs: int | None = None, precomputed: bool = False):
+        check_jobs(jobs)
+        self.algorithms = named_algorithms(algorithms, precomputed=precomputed)
+        self.seed = resolve_seed(seed)
+        self.callers = {name: Caller(name, algorithm, self.seed) for name, algorithm in self.algorithms.items()}
+        self._jobs = jobs
+        self._token = uuid.uuid4().hex
+        self._stacks: list[ExitStack] = []
+        self._workers_started = self._workers_unfit = False
+
+    def __enter__(self) -> Self:
+        stack = ExitStack()
+        if not self._stacks:
+            for caller in self.callers.values():
+                stack.callback(caller.close)
+        stack.enter_context(controlled_libraries())
+        self._stacks.append(stack)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stacks.pop().close()
+
+    def map(
+        self,
+        work: Callable[[Mapping[str, Caller], Task], Answer],
+        tasks: Sequence[Task],
+        *,
+        description: str = "running",
+    ) -> list[Answer]:
+        """`[work(callers, task) for task in tasks]`, where `callers` maps each name to its `Caller`.
+
+        Tasks run in a seeded random order, so that the order tells an algorithm nothing. `work` should load
+        its own images and return only scores, so that memory does not grow with the dataset. It must give
+        the same answer each time, apart from a `Call.seconds` that it passes on unchanged.
+        """
+        order: list[int] = rng_for(self.seed, "task order").permutation(len(tasks)).tolist()
+        answers: dict[int, Answer] = {}
+        with self, current_run().recorder.progress(description, len(tasks)) as advance:
+            pace, clock = _Pace(), time.perf_counter
+            for position, index in enumerate(order):
+                if index in answers:
+                    continue
+                if position and (workers := self._workers(pace, len(order) - position)):
+                    try:
+                        last = order[position - 1]
+                        with closing(
+                            self._spread(work, tasks, last, answers[last], order[position:], workers, pace)
+                        ) as parts:
+                            for part in parts:
+                                answers.update(part)
+                                advance(len(part))
+                        break
+                    except _Unfit as problem:
+                        self._stay_in_process(problem)
+                start = clock()
+                answers[index] = work(self.callers, tasks[index])
+                pace.add(clock() - start)
+                advance(1)
+        return [answers[index] for index in range(len(tasks))]
+
+    def _workers(self, pace: "_Pace", remaining: int) -> int:
+        """How many workers to give the remaining tasks to; 0 for none, as yet."""
+        run = current_run()
+        if self._workers_unfit or run.in_process:
+            return 0
+        if run.settings.scheduler and not any(isinstance(a.fn, Precomputed) for a in self.algorithms.values()):
+            return -1
+        jobs = self._jobs or run.settings.jobs
+        if jobs is None and not pace.worth(remaining, _STARTUP_SECONDS / (10 if self._workers_started else 1)):
+            return 0
+        if jobs is None or jobs == -1:
+            jobs = _cores() // run.siblings
+        jobs = min(jobs, self._most_at_once() or jobs)
+        return jobs if jobs > 1 and remaining > 1 else 0
+
+    def _most_at_once(self) -> int | None:
+        return min((a.max_workers for a in self.algorithms.values() if a.max_workers), default=None)
+
+    def _spread(
+        self, work: Any, tasks: Sequence[Any], done: int, answer: Any, remaining: list[int], workers: int, pace: "_Pace"
+    ) -> Any:
+        """Yield answers by index. A worker repeats the task `done`, to show that it runs the same code."""
+        settings = current_run().settings
+        remote = workers == -1
+        with ExitStack() as stack:
+            if remote:
+                assert settings.scheduler is not None
+                client = stack.enter_context(pools.cluster(settings.scheduler))
+                workers = len(client.nthreads())
+            folder = None if remote else Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="visiontest-")))
+            job = Job(
+                _parcel(self._token, self.algorithms, folder),
+                _parcel(uuid.uuid4().hex, work, folder),
+                self.seed,
+                replace(settings, scheduler=None),
+                None if remote else Surroundings.here(),
+            )
+            size = max(
+                1, min(int(_CHUNK_SECONDS / pace.per_task), len(remaining) // (4 * workers), 8 if remote else 500)
+            )
+            groups = [[done], *(remaining[start : start + size] for start in range(0, len(remaining), size))]
+            chunks = (_pack([tasks[index] for index in group], remote) for group in groups)
+            results: Iterator[list[Any]]
+            if remote:
+                results = pools.on_cluster(job, chunks, client, self._most_at_once())
+            else:
+                results = pools.on_this_machine(job, chunks, workers)
+            stack.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", module="joblib")  # of tasks that were started and not needed
+            stack.enter_context(closing(results))  # type: ignore[type-var]
+            self._workers_started = True
+            try:
+                self._confirm(results, answer)
+                for group, part in zip(groups[1:], results, strict=True):
+                    yield dict(zip(group, part, strict=True))
+            except CannotLoad as error:
+                raise _Unfit(f"a worker cannot load it ({error})") from None
+
+    @staticmethod
+    def _confirm(results: Iterator[list[Any]], answer: Any) -> None:
+        if not same_values(next(results)[0], answer):
+            raise _Unfit("a worker's answer differs from this process's, so it depends on patched or changing state")
+
+    def _stay_in_process(self, problem: _Unfit) -> None:
+        settings = current_run().settings
+        if settings.scheduler:
+            raise InputError(
+                f"This test cannot run on the cluster at {settings.scheduler}: {problem}. "
+                "Install the same code on its workers, or run the test without a scheduler."
+            ) from None
+        self._workers_unfit = True
+        if self._jobs or settings.jobs:
+            warnings.warn(f"visiontest runs this test in one process: {problem}.", RuntimeWarning, stacklevel=4)
+
+
+class _Pace:
+    """How long a task takes here. The first is left out once there are others, as it pays for compilation."""
+
+    def __init__(self) -> None:
+        self._first = self._others = 0.0
+        self._count = 0
+
+    def add(self, seconds: float) -> None:
+        if self._count:
+            self._others += seconds
+        else:
+            self._first = seconds
+        self._count += 1
+
+    @property
+    def per_task(self) -> float:
+        return max(self._others / (self._count - 1) if self._count > 1 else self._first, 1e-6)
+
+    def worth(self, remaining: int, startup: float) -> bool:
+        """Whether halving the rest would save more than the startup costs."""
+        known = self._others >= _PROBE_SECONDS or self._first > 15 * _STARTUP_SECONDS
+        return known and self.per_task * remaining / 2 > startup
+
+
+@functools.cache
+def _cores() -> int:
+    import joblib
+
+    return joblib.cpu_count()
+
+
+def _pack(value: object, remote: bool) -> bytes:
+    try:
+        return pack(value, remote=remote)
+    except (InputError, OSError):
+        raise
+    except Exception as error:
+        raise _Unfit(f"it cannot be sent to a worker ({error})") from None
+
+
+def _parcel(token: str, value: object, folder: Path | None) -> Parcel:
+    content = _pack(value, remote=folder is None)
+    if folder is None:
+        return Parcel(token, content)
+    (folder / token).write_bytes(content)
+    return Parcel(token, str(folder / token))

@@ -1,0 +1,65 @@
+"""A worker's side of a parallel run."""
+
+import pickle
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from visiontest.base.run import Run, use_run
+from visiontest.base.settings import Settings
+from visiontest.runner.caller import Caller
+from visiontest.runner.determinism import controlled_libraries
+from visiontest.runner.shipping import Surroundings
+
+
+class Parcel(NamedTuple):
+    """Packed code that many chunks share: as bytes, or, on the same machine, in a file."""
+
+    token: str
+    content: bytes | str
+
+    def open(self) -> Any:
+        return pickle.loads(self.content if isinstance(self.content, bytes) else Path(self.content).read_bytes())
+
+
+class Job(NamedTuple):
+    algorithms: Parcel
+    work: Parcel
+    seed: int
+    settings: Settings
+    surroundings: Surroundings | None
+
+
+class CannotLoad(Exception):
+    """The worker cannot import or rebuild what it was sent."""
+
+
+# Global generators and loaded models belong to the process, so its threads take turns.
+_turn = threading.Lock()
+_opened: dict[str, tuple[str, Any]] = {}
+
+
+def run_chunk(job: Job, packed_tasks: bytes) -> list[Any]:
+    with _turn, use_run(Run(settings=job.settings, in_process=True)):
+        if job.surroundings is not None:
+            job.surroundings.adopt()
+        try:
+            callers = _keep(
+                "callers", job.algorithms, lambda named: {n: Caller(n, a, job.seed) for n, a in named.items()}
+            )
+            work = _keep("work", job.work, lambda work: work)
+            tasks = pickle.loads(packed_tasks)
+        except Exception as error:
+            raise CannotLoad(f"{type(error).__name__}: {error}") from None
+        with controlled_libraries():
+            return [work(callers, task) for task in tasks]
+
+
+def _keep(role: str, parcel: Parcel, prepare: Callable[[Any], Any]) -> Any:
+    token, content = _opened.get(role, ("", {}))
+    if token != parcel.token:
+        for caller in content.values() if role == "callers" else ():
+            caller.close()
+        _opened[role] = parcel.token, prepare(parcel.open())
+    return _opened[role][1]

@@ -1,0 +1,1 @@
+"""The renderer of synthetic scenes with geometric truth."""

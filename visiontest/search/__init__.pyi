@@ -1,0 +1,3 @@
+from .refine import best_parameters
+
+__all__ = ["best_parameters"]

@@ -1,0 +1,1 @@
+"""Reductions, intervals, paired tests and rankings, on plain arrays."""

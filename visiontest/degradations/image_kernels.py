@@ -30,3 +30,14 @@ def bilinear(image: Array, xs: Array, ys: Array, fill: float, half: float) -> Ar
                 upper, lower = a + across * (b - a), c + across * (d - c)
                 out[row, column, channel] = upper + down * (lower - upper)
     return out
+
+
+@njit(cache=True)
+def add_shifted(padded: Array, rows: Array, columns: Array, weights: Array, out: Array) -> None:
+    """A convolution as whole lines times a weight, which the compiler turns into vector instructions."""
+    for row in range(out.shape[0]):
+        target = out[row]
+        for tap in range(len(weights)):
+            source, weight = padded[row + rows[tap], columns[tap] :], weights[tap]
+            for index in range(len(target)):
+                target[index] += weight * source[index]

@@ -1,0 +1,71 @@
+"""Blurs. Beyond its border the image is mirrored."""
+
+import math
+
+import numpy as np
+
+from visiontest.degradations.degradation import built_in
+from visiontest.degradations.pixels import Array, Rng, in_unit_range
+from visiontest.degradations.transform import Transform
+
+# Beyond this many weights a Fourier transform is the quicker way.
+_MOST_TAPS = 400
+_SIZES = (0, 500)
+
+
+@built_in("σ in pixels", (0.75, 1.5, 2.5, 4, 6), bounds=_SIZES)
+@in_unit_range
+def gaussian_blur(colors: Array, sigma: float, *, rng: Rng) -> Array:
+    """Convolve with a Gaussian that is cut off at 4σ."""
+    reach = int(4 * sigma + 0.5)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return _filtered(_filtered(colors, weights[:, None]), weights[None, :])
+
+
+@built_in("radius in pixels", (1.5, 3, 4.5, 7, 10), bounds=_SIZES)
+@in_unit_range
+def defocus_blur(colors: Array, radius: float, *, rng: Rng) -> Array:
+    """Convolve with a disk whose rim fades over one pixel."""
+    reach = math.ceil(radius - 0.5)
+    offsets = np.arange(-reach, reach + 1)
+    return _filtered(colors, np.clip(radius - np.hypot(offsets[:, None], offsets) + 0.5, 0, 1))
+
+
+@built_in("length in pixels", (3, 7, 12, 19, 28), bounds=_SIZES)
+@in_unit_range
+def motion_blur(colors: Array, length: float, *, rng: Rng) -> Array:
+    """Average along a straight path through each pixel, in a seeded direction."""
+    angle, reach, samples = rng.uniform(0, math.pi), math.ceil(length / 2), math.ceil(4 * length) + 1
+    along = ((np.arange(samples) + 0.5) / samples - 0.5) * length
+    offsets = np.arange(-reach, reach + 1)[:, None]
+    rows, columns = (np.maximum(1 - np.abs(offsets - along * part), 0) for part in (math.sin(angle), math.cos(angle)))
+    return _filtered(colors, np.einsum("rs,cs->rc", rows, columns))
+
+
+@built_in("growth during the exposure, as a fraction", (0.02, 0.05, 0.1, 0.16, 0.25), bounds=(0, 10))
+@in_unit_range
+def zoom_blur(colors: Array, growth: float, *, rng: Rng) -> Array:
+    """Average over magnifications about the center, from 1 to 1 + growth."""
+    streak = growth * math.hypot(*colors.shape[:2]) / 2
+    # Averaging the image with an enlarged copy doubles the number of magnifications in it.
+    for step in range(1, math.ceil(math.log2(max(streak, 2))) + 1):
+        colors += Transform.scale((1 + growth) ** (0.5**step)).centered(colors.shape).warp(colors)
+        colors *= 0.5
+    return colors
+
+
+def _filtered(colors: Array, kernel: Array) -> Array:
+    """Convolve with a point-symmetric kernel of odd size, scaled to sum to one."""
+    from visiontest.degradations import image_kernels
+
+    weights, (height, width, channels) = (kernel / kernel.sum()).astype(colors.dtype), colors.shape
+    padded = np.pad(colors, [(size // 2, size // 2) for size in kernel.shape] + [(0, 0)], mode="symmetric")
+    rows, columns = np.nonzero(weights)
+    if len(rows) > _MOST_TAPS:
+        from scipy.signal import fftconvolve
+
+        return np.ascontiguousarray(fftconvolve(padded, weights[..., None], mode="valid", axes=(0, 1)))
+    out = np.zeros((height, width * channels), colors.dtype)
+    lines = padded.reshape(len(padded), -1)
+    image_kernels.add_shifted(lines, rows.copy(), columns * channels, weights[rows, columns], out)
+    return out.reshape(colors.shape)

@@ -1,0 +1,167 @@
+"""An image degradation: a function, its scale of strengths, and the laws that it keeps."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from visiontest.base.errors import InputError
+from visiontest.base.run import resolve_seed
+from visiontest.core.algorithm import name_of
+from visiontest.core.where import is_number
+from visiontest.degradations.moving import MovedTruth, Warp, one_after_another
+from visiontest.degradations.pixels import Array, Rng, black_and_white, checked_image
+from visiontest.degradations.transform import Transform
+
+_STILL = Transform.identity()
+
+
+class Degraded(NamedTuple):
+    """`transform` says where points went; it is the identity unless the degradation is geometric."""
+
+    image: Array
+    transform: Warp = _STILL
+    truth: Mapping[str, Any] = {}
+
+
+@dataclass(frozen=True, repr=False)
+class Degradation:
+    """A function `fn(image, strength, *, rng)` that returns the degraded image, or a `vt.Transform` to move it by.
+
+    severities: the strengths at severity 1, 2 and so on.
+    neutral: the strength that changes nothing. Strength 0 always switches a degradation off.
+    bounds: the least and greatest strength that has a meaning.
+    integer: strengths are whole numbers.
+    """
+
+    fn: Callable[..., Any]
+    _: KW_ONLY
+    severities: Sequence[float] = (1, 2, 3, 4, 5)
+    name: str = ""
+    unit: str = ""
+    neutral: float = 0
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    integer: bool = False
+    _code: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        if not callable(self.fn):
+            raise InputError(f"{self.fn!r:.80} is not a degradation. Give a function fn(image, strength, *, rng).")
+        object.__setattr__(self, "name", self.name or ("custom" if _is_lambda(self.fn) else name_of(self.fn)))
+        object.__setattr__(self, "severities", tuple(map(self.checked, self.severities)))
+        if not self.severities:
+            raise InputError(f"{self.name} has no severities. Give at least one strength.")
+
+    def __call__(self, image: ArrayLike, strength: float, *, rng: Rng | int | None = None) -> Array:
+        """A degraded copy. `rng` is a generator or a seed, by default the run's seed."""
+        return self.apply(image, strength, rng=rng).image
+
+    def apply(
+        self, image: ArrayLike, strength: float, *, rng: Rng | int | None = None, truth: Mapping[str, Any] | None = None
+    ) -> Degraded:
+        """The degraded `image`, the `transform` that moved it, and the `truth` moved along."""
+        pixels, strength = checked_image(image, self.name), self.checked(strength)
+        generator = rng if isinstance(rng, np.random.Generator) else np.random.default_rng(resolve_seed(rng))
+        made = pixels.copy() if strength == self.neutral else self.fn(pixels.copy(), strength, rng=generator)
+        if isinstance(made, Warp):
+            made = Degraded(made.warp(pixels, fill=black_and_white(pixels.dtype)[0]), made)
+        elif not isinstance(made, Degraded):
+            made = Degraded(np.asarray(made))
+        self._check_output(made, pixels)
+        return made._replace(truth=MovedTruth(truth or {}, made.transform, pixels.shape, made.image.shape))
+
+    def strength(self, severity: float) -> float:
+        """The strength at a severity; 0 is clean, and fractions lie between the steps."""
+        steps = (self.neutral, *self.severities)
+        if not (is_number(severity) and 0 <= severity < len(steps) - 1 + 1e-9):
+            raise InputError(f"{self.name} has no severity {severity!r}. Choose from 0 to {len(steps) - 1}.")
+        strength = float(np.interp(severity, range(len(steps)), steps))
+        return self.checked(round(strength) if self.integer else strength)
+
+    def with_severities(self, severities: Sequence[float]) -> "Degradation":
+        """The same degradation with other strengths as its severities."""
+        strengths = [self.checked(strength) for strength in severities]
+        return replace(self, severities=strengths, _code=f"{self!r}.with_severities({strengths})")
+
+    def checked(self, strength: float) -> float:
+        """The strength as a plain number, or an error that says what is allowed."""
+        if is_number(strength) and strength in (0, self.neutral):
+            return self.neutral
+        low, high = self.bounds
+        if not (is_number(strength) and math.isfinite(strength) and low <= strength <= high) or (
+            self.integer and strength % 1
+        ):
+            raise InputError(
+                f"{self.name} has no strength {strength!r}. Give a {'whole' if self.integer else 'finite'} number "
+                f"from {low:g} to {high:g}{f' ({self.unit})' if self.unit else ''}."
+            )
+        return int(strength) if strength % 1 == 0 else float(f"{strength:.12g}")
+
+    def recipe(self) -> dict[str, Any]:
+        """What a baseline keeps of it."""
+        return {"function": self.fn, "severities": self.severities}
+
+    def __repr__(self) -> str:
+        if self._code:
+            return self._code
+        function = getattr(self.fn, "__name__", "")
+        function = function if function.isidentifier() else "your_function"
+        return f"vt.degradations.Degradation({function}{f', neutral={self.neutral!r}' if self.neutral else ''})"
+
+    def _check_output(self, made: Degraded, source: Array) -> None:
+        image, moved = made.image, made.transform != _STILL
+        if image.dtype != source.dtype or image.shape[2 * moved :] != source.shape[2 * moved :]:
+            raise InputError(
+                f"The degradation {self.name!r} turned {source.dtype} {source.shape} into {image.dtype} {image.shape}. "
+                "Return the same dtype and shape, or a vt.Transform that moves the image and its truth."
+            )
+        checked_image(image, f"After the degradation {self.name!r}, the algorithm would have")
+
+
+def built_in(unit: str, severities: Sequence[float], **options: Any) -> Callable[[Callable[..., Any]], Degradation]:
+    """Make a function one of `vt.degradations`."""
+
+    def make(fn: Callable[..., Any]) -> Degradation:
+        code, settings = f"vt.degradations.{fn.__name__}", {"bounds": (0, math.inf), **options}
+        degradation = Degradation(fn, unit=unit, severities=severities, _code=code, **settings)
+        object.__setattr__(degradation, "__doc__", fn.__doc__)
+        return degradation
+
+    return make
+
+
+@dataclass(frozen=True)
+class _InTurn:
+    parts: tuple[Degradation, ...]
+
+    def __call__(self, image: Array, severity: float, *, rng: Rng) -> Degraded:
+        steps = []
+        # Each part has its own stream, so that its draws do not depend on how many the others made.
+        for part, seed in zip(self.parts, rng.integers(2**63, size=len(self.parts)), strict=True):
+            made = part.apply(image, part.strength(severity), rng=np.random.default_rng(seed))
+            steps.append(made.transform)
+            image = made.image
+        return Degraded(image, one_after_another(steps))
+
+
+def compose(*parts: Degradation | Callable[..., Any], name: str = "") -> Degradation:
+    """One degradation after another, from left to right. Its strength is the severity that each part is given."""
+    if not parts:
+        raise InputError("compose() got no degradations. Give at least one.")
+    steps = tuple(part if isinstance(part, Degradation) else Degradation(part) for part in parts)
+    top = min(len(step.severities) for step in steps)
+    return Degradation(
+        _InTurn(steps),
+        name=name or "+".join(step.name for step in steps),
+        severities=range(1, top + 1),
+        unit="severity of each part",
+        bounds=(0, top),
+        _code=f"vt.degradations.compose({', '.join(map(repr, steps))})",
+    )
+
+
+def _is_lambda(fn: object) -> bool:
+    return getattr(fn, "__name__", "") == "<lambda>"

@@ -1,0 +1,86 @@
+"""Losses from storing an image, and parts of it gone missing."""
+
+import io
+import math
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
+
+from visiontest.degradations.degradation import built_in
+from visiontest.degradations.pixels import Array, Rng, from_unit, on_colors, through_curve, to_unit
+
+_BYTES = np.dtype(np.uint8)
+
+
+@built_in("quality", (60, 35, 20, 10, 5), neutral=100, bounds=(1, 100), integer=True)
+@on_colors
+def jpeg(colors: Array, quality: int, *, rng: Rng) -> Array:
+    """Save as an 8-bit JPEG with 4:2:0 chroma, and read it back. Quality 100 stands for no compression."""
+    file = io.BytesIO()
+    picture = _picture(colors if colors.dtype == _BYTES else from_unit(to_unit(colors), _BYTES))
+    picture.save(file, "JPEG", quality=quality, subsampling="4:2:0")
+    with Image.open(file, formats=["JPEG"]) as saved:
+        decoded = np.array(saved).reshape(colors.shape)
+    return decoded if colors.dtype == _BYTES else from_unit(to_unit(decoded), colors.dtype)
+
+
+@built_in("block side in pixels", (2, 3, 5, 8, 12), neutral=1, bounds=(1, math.inf), integer=True)
+@on_colors
+def pixelation(colors: Array, side: int, *, rng: Rng) -> Array:
+    """Replace square blocks by their means."""
+    height, width = colors.shape[:2]
+    down, across = min(side, height), min(side, width)
+    means = _through_pillow(colors, lambda picture: picture.reduce((across, down)))
+    return means.repeat(across, axis=1)[:, :width].repeat(down, axis=0)[:height]
+
+
+@built_in("bits kept", (5, 4, 3, 2, 1), neutral=16, bounds=(1, 16), integer=True)
+@on_colors
+def bit_depth(colors: Array, bits: int, *, rng: Rng) -> Array:
+    """Round each channel to 2^bits even levels from black to white. 16 bits stands for no rounding."""
+    steps = 2**bits - 1
+    return through_curve(colors, lambda values: np.rint(values * steps) / steps)
+
+
+@built_in("reduction factor", (1.5, 2.5, 4, 6, 10), neutral=1, bounds=(1, math.inf))
+@on_colors
+def lower_resolution(colors: Array, factor: float, *, rng: Rng) -> Array:
+    """Shrink with antialiasing and enlarge again, both bilinear, so that the size stays."""
+
+    def down_and_up(picture: Image.Image) -> Image.Image:
+        small = max(round(picture.width / factor), 1), max(round(picture.height / factor), 1)
+        return picture.resize(small, Image.Resampling.BILINEAR).resize(picture.size, Image.Resampling.BILINEAR)
+
+    return _through_pillow(colors, down_and_up)
+
+
+@built_in("fraction of the area covered", (0.05, 0.1, 0.2, 0.35, 0.5), bounds=(0, 1))
+@on_colors
+def occluding_patches(colors: Array, fraction: float, *, rng: Rng) -> Array:
+    """Cover seeded squares, an eighth of the image across, with flat grays. The truth stays whole."""
+    height, width = colors.shape[:2]
+    side = max(round(math.sqrt(height * width) / 8), 1)
+    tops, lefts = (range(-int(rng.integers(side)), size, side) for size in (height, width))
+    corners = rng.permutation([(top, left) for top in tops for left in lefts])
+    uncovered = round(fraction * height * width)
+    for (top, left), gray in zip(corners, from_unit(rng.random(len(corners)), colors.dtype), strict=True):
+        patch = colors[max(top, 0) : top + side, max(left, 0) : left + side]
+        rows, rest = divmod(uncovered, patch.shape[1])
+        patch[:rows] = patch[rows : rows + 1, :rest] = gray
+        uncovered -= patch.shape[0] * patch.shape[1]
+        if uncovered <= 0:
+            break
+    return colors
+
+
+def _picture(colors: Array) -> Image.Image:
+    return Image.fromarray(colors[..., 0] if colors.shape[2] == 1 else colors)
+
+
+def _through_pillow(colors: Array, change: Callable[[Image.Image], Image.Image]) -> Array:
+    """Pillow holds color only as bytes, so deeper images go through it one channel at a time."""
+    if colors.dtype == _BYTES:
+        return np.atleast_3d(np.array(change(_picture(colors))))
+    planes = np.moveaxis(to_unit(colors).astype(np.float32), 2, 0)
+    return from_unit(np.dstack([np.asarray(change(Image.fromarray(plane))) for plane in planes]), colors.dtype)

@@ -1,0 +1,88 @@
+"""Changes of light and color. They act on the stored values, without undoing a display's gamma."""
+
+import math
+
+import numpy as np
+from PIL import Image
+
+from visiontest.degradations.degradation import built_in
+from visiontest.degradations.pixels import Array, Rng, black_and_white, in_unit_range, on_colors, through_curve
+
+_LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601
+
+
+@built_in("added, as a fraction of the range", (0.1, 0.2, 0.3, 0.45, 0.6), bounds=(-1, 1))
+@on_colors
+def brightness(colors: Array, added: float, *, rng: Rng) -> Array:
+    """Add to every value; a negative amount darkens."""
+    return through_curve(colors, lambda values: values + added)
+
+
+@built_in("fraction of contrast lost", (0.3, 0.5, 0.7, 0.85, 0.95), bounds=(-math.inf, 1))
+@on_colors
+def contrast(colors: Array, lost: float, *, rng: Rng) -> Array:
+    """Move every value towards the image's mean; a negative amount raises the contrast."""
+    black, white = black_and_white(colors.dtype)
+    mean = (float(colors.mean(dtype=np.float64)) - black) / (white - black)
+    return through_curve(colors, lambda values: values + lost * (mean - values))
+
+
+@built_in("exponent", (1.3, 1.7, 2.2, 3, 4), neutral=1)
+@on_colors
+def gamma(colors: Array, exponent: float, *, rng: Rng) -> Array:
+    """Raise every value to a power; above 1 darkens."""
+    return through_curve(colors, lambda values: values**exponent)
+
+
+@built_in("fraction of saturation lost", (0.2, 0.4, 0.6, 0.8, 1), bounds=(-math.inf, 1))
+@in_unit_range
+def saturation(colors: Array, lost: float, *, rng: Rng) -> Array:
+    """Move each pixel towards its luma; a negative amount saturates. Gray images stay as they are."""
+    if colors.shape[2] == 3:
+        planes = np.moveaxis(colors, 2, 0)
+        luma = sum(weight * plane for weight, plane in zip(_LUMA, planes, strict=True))
+        for plane in planes:
+            plane += lost * (luma - plane)
+    return colors
+
+
+@built_in("greatest change of a channel's gain", (0.08, 0.16, 0.28, 0.42, 0.6), bounds=(0, 1))
+@in_unit_range
+def color_cast(colors: Array, amount: float, *, rng: Rng) -> Array:
+    """Tint towards a seeded hue, as a wrong white balance does. Gray images stay as they are."""
+    if colors.shape[2] == 3:
+        hue = rng.uniform(0, 2 * math.pi)
+        for channel in range(3):
+            colors[..., channel] *= 1 + amount * math.cos(hue - channel * 2 * math.pi / 3)
+    return colors
+
+
+@built_in("mean optical depth", (0.25, 0.5, 0.9, 1.4, 2.1))
+@in_unit_range
+def fog(colors: Array, depth: float, *, rng: Rng) -> Array:
+    """Blend with white through a seeded, patchy medium: a share exp(−depth) of the scene's light arrives."""
+    clouds = Image.new("F", (1, 1))
+    for cells in (3, 6, 12, 24):
+        coarser = np.asarray(clouds.resize((cells, cells), Image.Resampling.BICUBIC))
+        clouds = Image.fromarray(coarser + rng.uniform(-1, 1, (cells, cells)).astype(np.float32) * (1.5 / cells))
+    patches = np.asarray(clouds.resize(colors.shape[1::-1], Image.Resampling.BICUBIC))
+    colors -= 1
+    _dim(colors, np.exp(-depth * np.maximum(1 + patches - patches.mean(), 0)))
+    colors += 1
+    return colors
+
+
+@built_in("stops lost in the corners", (0.5, 1, 2, 3.5, 6))
+@in_unit_range
+def vignette(colors: Array, stops: float, *, rng: Rng) -> Array:
+    """Darken with the square of the distance from the center."""
+    y, x = (np.arange(size, dtype=colors.dtype) - (size - 1) / 2 for size in colors.shape[:2])
+    corner = float(x[0] ** 2 + y[0] ** 2) or 1.0
+    _dim(colors, np.exp2(-stops / corner * y**2)[:, None] * np.exp2(-stops / corner * x**2))
+    return colors
+
+
+def _dim(colors: Array, gain: Array) -> None:
+    # Broadcasting over a last axis of three is several times slower.
+    for plane in np.moveaxis(colors, 2, 0):
+        plane *= gain

@@ -4,6 +4,7 @@ from .base.run import configure
 from .core.algorithm import Algorithm, Matcher, Range
 from .core.builder import ResultBuilder
 from .core.command import Command
+from .core.count_range import CountRange
 from .core.dataset import Dataset
 from .core.item import Item
 from .core.metric import Metric
@@ -35,6 +36,7 @@ __all__ = [
     "Algorithm",
     "AlgorithmError",
     "Command",
+    "CountRange",
     "Dataset",
     "Distances",
     "Embeddings",

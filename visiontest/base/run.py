@@ -93,3 +93,10 @@ def resolve_seed(seed: int | None) -> int:
         return current_run().settings.seed
     check_seed(seed)
     return int(seed)
+
+
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """Keep the results made inside the block out of the report, as for the trials of a search."""
+    with use_run(replace(current_run(), recorder=Recorder())):
+        yield

@@ -6,6 +6,7 @@ from .own_folder import folder
 from .oxford import vgg_multiview
 from .photographs import photos
 from .princeton import psb
+from .sequences import sequence
 from .shapes import coil20, kimia99, kimia216, mpeg7
 from .turntable import turntable_sequences
 
@@ -20,6 +21,7 @@ __all__ = [
     "mpeg7",
     "photos",
     "psb",
+    "sequence",
     "silhouettes",
     "turntable_sequences",
     "vgg_multiview",

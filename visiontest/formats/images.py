@@ -44,15 +44,22 @@ def read_image(path: Path) -> NDArray[Any]:
 def read_map(path: Path, *, indices: bool = False) -> NDArray[Any]:
     """An algorithm's output or a truth map, with its values as stored: an image, `.npy` or `.mat`.
 
-    With `indices`, a palette image gives its indices, as label maps need. Berkeley's double-size
-    `ucm2` is brought to image size.
+    A palette image gives its indices where it is in color, as label maps are, or with `indices`.
+    Berkeley's double-size `ucm2` is brought to image size.
     """
     if path.suffix.lower() in (".npy", ".mat"):
         return _read_array_file(path)
     pixels = _read(path, indices=indices)
+    if pixels.shape[2:] in ((3,), (4,)) and path.suffix.lower() in (".png", ".gif", ".bmp") and _has_palette(path):
+        return _read(path, indices=True)
     if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
         pixels = _flatten_alpha(pixels[..., :-1], pixels[..., -1])
     return _gray_if_colorless(pixels)
+
+
+def _has_palette(path: Path) -> bool:
+    with Image.open(path) as image:
+        return image.mode == "P"
 
 
 def exif_orientation(path: Path) -> int:

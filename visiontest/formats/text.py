@@ -135,6 +135,8 @@ def _delimiter(lines: Sequence[str]) -> str:
     """The first candidate that most lines hold. Commas come late because they may be decimal commas."""
     filled = [re.sub(r'"[^"]*"', "q", line.strip(" ")) for line in lines if line.strip() and line[0] != "#"]
     sample = filled[:200]
+    if sample and all(re.fullmatch(r"[-+.\deE*]+([ \t]+[-+.\deE*]+)+", line) and "\t\t" not in line for line in sample):
+        return " "  # numbers, perhaps with spaces and tabs mixed
     holding = Counter(sign for line in sample for sign in "\t;|," if sign in line)
     for sign in "\t;|,":
         if (sample and holding[sign] * 2 > len(sample)) or (len(sample) == 2 and sign in sample[1]):

@@ -147,10 +147,11 @@ def compare(
 
 def _check(drop: Drop, failed: bool, remark: str) -> Check:
     now, before = apart(drop.now.score, drop.before.score)
-    moved = abs(drop.size) > _allowance(None, drop.metric, drop.before.score)
-    text = (
-        f"{drop.metric} {before} → {now}{remark}" + f", {show(drop.size)} worse; {drop.allowed:.3g} is allowed" * failed
-    )
+    rounding_only = _allowance(None, drop.metric, drop.before.score)
+    moved = abs(drop.size) > rounding_only
+    text = f"{drop.metric} {before} → {now}{remark}"
+    if failed:
+        text += f", {show(drop.size)} worse" + f"; {drop.allowed:.3g} is allowed" * (drop.allowed > rounding_only)
     return Check(
         metric=drop.metric,
         where=drop.now.where,

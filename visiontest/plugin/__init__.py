@@ -4,6 +4,8 @@ import pytest
 
 from visiontest.plugin.fixtures import all_fixtures, parametrize_degradations
 from visiontest.plugin.options import add_options
+from visiontest.plugin.reporting import Reporting
+from visiontest.plugin.running import TestRunning
 
 globals().update(all_fixtures())
 
@@ -13,10 +15,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from visiontest.plugin.running import TestRunning
-
     config.addinivalue_line("markers", "vision: a test that uses one of visiontest's fixtures")
     config.pluginmanager.register(TestRunning(config), "visiontest-running")
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Reporting(config), "visiontest-reporting")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

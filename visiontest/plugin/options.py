@@ -60,3 +60,7 @@ def read_settings(config: pytest.Config) -> Settings:
         )
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+
+
+def wants_html(config: pytest.Config) -> bool:
+    return bool(config.getoption("htmlpath", None))

@@ -1,30 +1,43 @@
-"""The plugin's work in the process that runs the tests: set the current run, and put what happened on each report."""
+"""The plugin's work where tests run: set the current run, and put what happened on each test's report."""
 
+import os
 from collections.abc import Generator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import pytest
 
+from visiontest.base.errors import AlgorithmError, InputError, MissingData
 from visiontest.base.run import CurrentTest, Run, use_run
 from visiontest.plugin.fixtures import FIXTURES, is_ours
-from visiontest.plugin.options import read_settings
+from visiontest.plugin.options import path_option, read_settings, wants_html
+from visiontest.plugin.recorder import TestRecorder
 
 
 class TestRunning:
     __test__ = False
 
     def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        worker = getattr(config, "workerinput", {})
+        # Capturing is suspended while pytest configures itself, so this is the real terminal.
+        terminal = os.dup(2) if not worker and os.isatty(2) and os.environ.get("TERM") != "dumb" else None
+        if terminal is not None:
+            stack.callback(os.close, terminal)
+        reporting = wants_html(config) or path_option(config, "export") is not None
+        self._recorder = TestRecorder(wants_pictures=reporting, terminal=terminal)
         self._run = Run(
             settings=read_settings(config),
+            recorder=self._recorder,
             update_baselines=config.getoption("vision_update_baselines"),
-            siblings=getattr(config, "workerinput", {}).get("workercount", 1),
+            siblings=worker.get("workercount", 1),
             in_process=bool(config.getoption("usepdb", False) or config.getoption("trace", False)),
         )
-        stack = ExitStack()
         stack.enter_context(use_run(self._run, all_threads=True))
-        config.add_cleanup(stack.close)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -41,3 +54,36 @@ class TestRunning:
         patched = not {"monkeypatch", "mocker"}.isdisjoint(getattr(item, "fixturenames", ()))
         with use_run(replace(self._run, test=test, in_process=self._run.in_process or patched), all_threads=True):
             return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+        report = yield
+        error = call.excinfo.value if call.excinfo and report.failed else None
+        facts: dict[str, Any] = {}
+        if error is not None:
+            ours = isinstance(error, InputError | MissingData | AlgorithmError) or item.get_closest_marker("vision")
+            facts["asserted"] = call.when == "call" and isinstance(error, AssertionError | pytest.fail.Exception)
+            facts["ours"] = bool(ours)
+            facts["message"] = call.excinfo.exconly()[:2000].removeprefix("visiontest.base.errors.")  # type: ignore[union-attr]
+        if self._recorder.results or self._recorder.outcomes:
+            facts |= self._findings(item, report)
+        if facts:
+            report.visiontest = facts
+        return report
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        from visiontest.plugin.dispatch import Dispatcher
+
+        return Dispatcher(whole_results=self._recorder.wants_pictures)
+
+    def _findings(self, item: pytest.Item, report: pytest.TestReport) -> dict[str, Any]:
+        from visiontest.plugin.dispatch import junit_properties
+
+        results, outcomes = self._recorder.results, self._recorder.outcomes
+        self._recorder.results, self._recorder.outcomes = [], []
+        if self._config.getoption("xmlpath", None):
+            properties = [*dict.fromkeys(junit_properties(results, outcomes))]
+            item.user_properties += properties
+            report.user_properties += properties
+        return self._dispatcher.findings(item.nodeid, results, outcomes)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -22,11 +22,27 @@ def pack(value: object, *, remote: bool = False) -> bytes:
     For a `remote` machine, items carry their pixels instead of their paths.
     """
     with _test_code_by_value(), io.BytesIO() as buffer:
-        (_RemotePickler if remote else cloudpickle.Pickler)(buffer).dump(value)
+        (_RemotePickler if remote else _Pickler)(buffer).dump(value)
         return buffer.getvalue()
 
 
-class _RemotePickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            # cloudpickle drops the file name, and a traceback without it shows no source.
+            return _code_in_file, (cloudpickle.dumps(value), value.co_filename)
+        return super().reducer_override(value)
+
+
+def _code_in_file(packed: bytes, file: str) -> CodeType:
+    def named(code: CodeType) -> CodeType:
+        constants = tuple(named(part) if isinstance(part, CodeType) else part for part in code.co_consts)
+        return code.replace(co_filename=file, co_consts=constants)
+
+    return named(cloudpickle.loads(packed))
+
+
+class _RemotePickler(_Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Item):
             return object.__new__, (Item,), vars(value.loaded())

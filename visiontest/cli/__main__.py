@@ -1,0 +1,3 @@
+from visiontest.cli import main
+
+main()

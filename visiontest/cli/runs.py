@@ -1,0 +1,82 @@
+"""Commands on saved results and exported runs."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from visiontest.base.errors import InputError
+
+_RUN = "a saved result, a baseline, or a run made by --vision-export"
+
+
+def report(
+    results: Annotated[list[Path], typer.Argument(help=f"Each is {_RUN}.")],
+    html: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
+    export: Annotated[Path | None, typer.Option(help="Also write tables and charts to this folder or .zip.")] = None,
+) -> None:
+    """Build the HTML report from saved results."""
+    from visiontest.report.export import export_results, read_run
+    from visiontest.report.page import write_page
+    from visiontest.report.record import RunRecord
+
+    record = RunRecord()
+    for run in (read_run(path)[0] for path in results):
+        record.results |= run.results
+        record.gates += run.gates
+        record.errors |= run.errors
+        record.warnings += run.warnings
+    write_page(record, html)
+    typer.echo(f"Wrote {html}")
+    if export is not None:
+        export_results(record, export)
+        typer.echo(f"Wrote {export}")
+
+
+def compare(
+    before: Annotated[Path, typer.Argument(help=f"The earlier run: {_RUN}.")],
+    after: Annotated[Path, typer.Argument(help="The later run.")],
+    tolerance: Annotated[str | None, typer.Option(help="The drop allowed in each score, such as 0.01 or 2%.")] = None,
+    confidence: Annotated[float | None, typer.Option(help="Fail only on drops that a paired test supports.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write the report to this page.")] = None,
+    summary: Annotated[Path | None, typer.Option(help="Also write a Markdown summary to this file.")] = None,
+) -> None:
+    """Compare two runs item by item. Exits with 1 if a score got worse, or if they measured different things."""
+    from visiontest.formats.atomic import write_atomically
+    from visiontest.gates import regression
+    from visiontest.gates.baseline_file import gated_metrics
+    from visiontest.report.export import read_run
+    from visiontest.report.page import write_page
+    from visiontest.report.record import RunRecord
+    from visiontest.report.summary import markdown_summary
+
+    try:
+        budget = tolerance and (
+            regression.relative(float(tolerance[:-1]) / 100) if tolerance[-1] == "%" else float(tolerance)
+        )
+    except ValueError:
+        raise InputError(f"--tolerance {tolerance} is not an amount. Write it like 0.01 or 2%.") from None
+    (_, old), (later, new) = read_run(before), read_run(after)
+    if not old:
+        raise InputError(f"{before} holds no result, so there is nothing to compare. Export a run that made one.")
+    if len(old) == len(new) == 1 and "" in (*old, *new):
+        old, new = ({result.protocol: result for result in side.values()} for side in (old, new))
+    outcomes = []
+    for name in (name for name in old if name in new):
+        metrics = gated_metrics(old[name], None)
+        outcome = regression.compare(old[name], new[name], metrics, tolerance=budget or None, confidence=confidence)
+        outcomes.append((name, replace(outcome, claim=f"no regression from {before}")))
+    record = RunRecord.of(new.values(), outcomes)
+    record.errors = later.errors | {name: f"{after} lacks this result." for name in old if name not in new}
+    for name, outcome in outcomes:
+        typer.echo(f"passed  {name}: {outcome.summary}" if outcome.passed else f"FAILED  {name}: {outcome.message()}")
+    for name, message in record.errors.items():
+        typer.echo(f"FAILED  {name}: {message}")
+    for name in (name for name in new if name not in old):
+        typer.echo(f"new     {name}: nothing to compare it with")
+    if html is not None:
+        write_page(record, html)
+    if summary is not None:
+        write_atomically(summary, markdown_summary(record))
+    raise typer.Exit(record.status != "passed")

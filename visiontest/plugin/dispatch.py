@@ -1,0 +1,62 @@
+"""What one phase of a test found, as JSON text. Under xdist, anything but built-in types would kill the worker."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from visiontest.base.run import unrecorded
+from visiontest.core.result import Result
+from visiontest.core.result_file import result_text
+from visiontest.core.tabulate import plain_metrics
+from visiontest.core.where import in_words
+from visiontest.gates.outcome import Outcome
+from visiontest.report.record import GateRecord, encode_gate
+
+
+class Dispatcher:
+    """Sends each result once from this process, and only where a report or an export will use it."""
+
+    def __init__(self, *, whole_results: bool) -> None:
+        self._whole_results = whole_results
+        self._sent: set[str] = set()
+
+    def findings(self, test: str, results: Sequence[Result], outcomes: Sequence[Outcome]) -> dict[str, Any]:
+        gated = [outcome.result._root for outcome in outcomes if outcome.result is not None]
+        new = {result._key: result for result in (*results, *gated) if result._key not in self._sent}
+        self._sent |= new.keys()
+        gates = [
+            GateRecord(test, o)
+            if o.result is None
+            else GateRecord(test, o, o.result._root._key, "; ".join(o.result._steps))
+            for o in outcomes
+        ]
+        return {
+            "made": [result._key for result in results],
+            "results": {key: _with_views(result) if self._whole_results else None for key, result in new.items()},
+            "gates": json.dumps([encode_gate(gate) for gate in gates]),
+        }
+
+
+def _with_views(result: Result) -> str:
+    try:
+        with unrecorded():
+            return result_text(result)
+    except Exception as error:  # views may call the algorithm again; that must not end the whole run
+        note = f"The protocol's own charts and pictures could not be made: {type(error).__name__}: {error}"
+        study = replace(result._study, notes=(*result.notes, note))
+        return result_text(replace(result, _study=study), views=False)
+
+
+def junit_properties(results: Sequence[Result], outcomes: Sequence[Outcome]) -> Iterator[tuple[str, str]]:
+    """Every score of the results that the test made, and those that its gates checked."""
+    for result in results:
+        for name in plain_metrics(result):
+            for cell in result.cells(name):
+                yield f"{result.protocol}.{name}[{in_words(cell.where)}]", f"{cell.score:.10g}"
+    for outcome in outcomes:
+        if (gated := outcome.result) is not None and (gated._steps or all(gated is not made for made in results)):
+            subset = len(gated.ids) < len(gated._root.ids)
+            for check in outcome.checks:
+                condition = "; ".join([in_words(check.where), *(gated._steps if subset else ())])
+                yield f"{gated.protocol}.{check.metric}[{condition}]", f"{check.value:.10g}"

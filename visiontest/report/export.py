@@ -1,0 +1,138 @@
+"""A run as files: results, tables and charts. `run.json` lists the results and holds the gates."""
+
+import io
+import itertools
+import re
+import time
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from visiontest.base.errors import InputError, MissingData
+from visiontest.core.result import Result
+from visiontest.core.result_file import load_result, result_text
+from visiontest.core.tabulate import long_table
+from visiontest.core.views import Attachment, Table, View
+from visiontest.formats.atomic import write_atomically
+from visiontest.formats.documents import LineByLine, dump_document, read_document
+from visiontest.report.drawing import image_files
+from visiontest.report.figures import run_colors, view_specs
+from visiontest.report.leaderboard import leaderboard
+from visiontest.report.record import GateRecord, ResultRecord, RunRecord, decode_gate, encode_gate
+from visiontest.report.tables import as_csv, as_latex
+
+RUN_FORMAT, RUN_VERSION, RUN_FILE = "visiontest-run", 1, "run.json"
+
+
+def new_run_folder(parent: Path) -> Path:
+    """A folder named by the time in UTC, so that runs sort in order and none overwrites another."""
+    stamp = time.strftime("%Y-%m-%d_%H-%M-%S", time.gmtime())
+    for number in itertools.count(1):
+        folder = parent / (stamp if number == 1 else f"{stamp}_{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            if not folder.exists():
+                raise
+        else:
+            break
+    return folder
+
+
+def export_results(results: Iterable[Result] | RunRecord, target: Path) -> None:
+    """Write into the folder `target`, or into one archive where it ends in `.zip`."""
+    files = _files(results if isinstance(results, RunRecord) else RunRecord.of(results))
+    if Path(target).suffix.lower() != ".zip":
+        for name, content in files:
+            write_atomically(Path(target, name), content)
+        return
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    write_atomically(Path(target), buffer.getvalue())
+
+
+def read_run(path: Path) -> tuple[RunRecord, dict[str, Result]]:
+    """An exported run, or one saved result or baseline; also its results by the name that pairs them across runs."""
+    if path.is_file() and path.name != RUN_FILE:
+        result = load_result(path)
+        return RunRecord.of([result]), {"": result}
+    folder = path.parent if path.is_file() else path
+    if not (folder / RUN_FILE).is_file():
+        runs = sorted(found.parent for found in folder.glob(f"*/{RUN_FILE}"))
+        if len(runs) == 1:
+            return read_run(runs[0])
+        if runs:
+            raise InputError(f"{path} holds {len(runs)} runs. Name one, such as the latest: {runs[-1]}")
+        raise MissingData(f"{path} is not a saved result or an exported run. Make one with --vision-export DIR.")
+    document = read_document(folder / RUN_FILE, {RUN_FORMAT: RUN_VERSION})
+    try:
+        named = {name: load_result(folder / _slug(name) / "result.json") for name in document["results"]}
+        results = {
+            e["key"]: ResultRecord(e["key"], named[name], e["made_in"]) for name, e in document["results"].items()
+        }
+        gates = [decode_gate(gate) for gate in document["gates"]]
+        return RunRecord(results, gates, document["errors"], document["warnings"]), named
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{folder / RUN_FILE} is damaged ({error!r}). Export the run again.") from None
+
+
+def _files(record: RunRecord) -> Iterator[tuple[str, str | bytes]]:
+    colors, folders, index = run_colors(record), _Names(), {}
+    for entry in record.ordered_results():
+        result, gates = entry.result, record.gates_of(entry.key)
+        test = next(iter(record.tests_of(entry.key)), "").rpartition("/")[2].replace(".py::", ".")
+        name = folders.take(f"{test[:90]}.{result.protocol}" if test else result.protocol)
+        index[name] = {"key": entry.key, "made_in": entry.made_in}
+        yield f"{name}/result.json", result_text(result)
+        yield f"{name}/items.csv", as_csv(long_table(result, per_item=True))
+        views = [long_table(result), leaderboard(result).table(), *result.views]
+        views += [view for gate in gates for view in gate.outcome.views]
+        for file, content in _view_files(views, result, gates, colors):
+            yield f"{name}/{file}", content
+    # Written last, so that a run that was cut short is not taken for a whole one.
+    document = {
+        "format": RUN_FORMAT,
+        "version": RUN_VERSION,
+        "results": LineByLine(index),
+        "gates": LineByLine([encode_gate(gate) for gate in record.ordered_gates()]),
+        "errors": LineByLine(dict(record.errors)),
+        "warnings": record.warnings,
+    }
+    yield RUN_FILE, dump_document(document)
+
+
+def _view_files(
+    views: Sequence[View], result: Result, gates: Sequence[GateRecord], colors: Mapping[str, str]
+) -> Iterator[tuple[str, str | bytes]]:
+    names = _Names("result.json", "items", "items.csv")
+    for view in views:
+        if isinstance(view, Attachment):
+            *folders, last = [_slug(part) for part in view.name.split("/")]
+            yield "/".join([*folders, last if folders else names.take(last)]), view.text
+        elif isinstance(view, Table):
+            stem = names.take(view.title.lower())
+            yield f"{stem}.csv", as_csv(view)
+            yield f"{stem}.tex", as_latex(view)
+        for spec in view_specs(view, result, gates, colors):
+            stem = names.take(spec["title"]["text"].lower())
+            yield from ((stem + suffix, content) for suffix, content in image_files(spec).items())
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^\w.=-]+", "-", text, flags=re.ASCII)[:140].strip("-.") or "unnamed"
+
+
+class _Names:
+    """File names that differ even where case does not count."""
+
+    def __init__(self, *reserved: str) -> None:
+        self._taken = set(reserved)
+
+    def take(self, text: str) -> str:
+        slug = _slug(_slug(text)[:130])
+        candidates = itertools.chain([slug], (f"{slug}-{number}" for number in itertools.count(2)))
+        name = next(name for name in candidates if name.lower() not in self._taken)
+        self._taken.add(name.lower())
+        return name

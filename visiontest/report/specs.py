@@ -1,0 +1,232 @@
+"""Vega-Lite specifications. Users' text goes in only as data and titles, never into an expression."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from visiontest.core.tabulate import show
+from visiontest.core.views import Matrix, Plot
+from visiontest.core.where import is_number
+from visiontest.report.colors import FAILED, series_colors
+
+Spec = dict[str, Any]
+Rows = list[dict[str, Any]]
+
+WIDTH, HEIGHT = 400, 320
+_INK = "#24292f"
+_SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross")
+_CONFIG = {
+    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "aria": False,
+    "view": {"stroke": None},
+    "axis": {
+        "gridColor": "#eceff2",
+        "domainColor": "#9aa4ae",
+        "tickColor": "#9aa4ae",
+        "labelColor": "#4b535c",
+        "titleColor": _INK,
+        "titleFontWeight": "normal",
+        "titleFontSize": 12,
+        "labelFontSize": 11,
+        "tickCount": 6,
+    },
+    "legend": {"orient": "bottom", "labelFontSize": 12, "labelLimit": 170, "symbolOpacity": 1, "offset": 10},
+    "title": {"anchor": "start", "fontSize": 13, "color": _INK, "subtitleColor": "#59636e", "limit": WIDTH - 10},
+}
+_CROSS = "M-1,-1L1,1M-1,1L1,-1"
+_MARKS: dict[str, list[Spec]] = {
+    "guide": [{"type": "line", "color": "#d3d9df", "strokeWidth": 1}],
+    "band": [{"type": "area", "opacity": 0.13}],
+    "whisker": [{"type": "rule", "strokeWidth": 1.5, "opacity": 0.55}],
+    "baseline": [{"type": "line", "strokeWidth": 6, "opacity": 0.28, "strokeCap": "round", "strokeJoin": "round"}],
+    "baseline point": [{"type": "point", "size": 150, "filled": False, "opacity": 0.5}],
+    "bars": [{"type": "bar"}],
+    "cloud": [{"type": "point", "filled": True, "size": 14, "opacity": 0.4}],
+    "dashed": [{"type": "line", "strokeDash": [5, 3], "strokeWidth": 1.5}],
+    "step": [{"type": "line", "interpolate": "step-after", "strokeWidth": 2}],
+    "line": [{"type": "line", "strokeWidth": 2}],
+    "line+points": [{"type": "line", "strokeWidth": 2}, {"type": "point", "filled": True, "size": 34, "opacity": 1}],
+    "points": [{"type": "point", "filled": True, "size": 55, "opacity": 0.9}],
+    "limit": [
+        {"type": "line", "color": _INK, "strokeDash": [6, 3], "strokeWidth": 1.3},
+        {"type": "point", "shape": "stroke", "color": _INK, "size": 70, "opacity": 1, "strokeWidth": 1.3},
+    ],
+    "failed": [{"type": "point", "shape": _CROSS, "color": FAILED, "size": 130, "strokeWidth": 2.2, "opacity": 1}],
+}
+_UNNAMED = ("guide", "limit", "failed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Axis:
+    label: str
+    domain: Sequence[float] | None = None
+    log: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """`marks` maps a kind of mark to its rows: `x`, `y`, `series`, `line`, `tip`, and `y2` for a range."""
+
+    title: str
+    x: Axis
+    y: Axis
+    marks: Mapping[str, Rows]
+    colors: Mapping[str, str]
+    subtitle: Sequence[str] = field(default_factory=list)
+
+
+def chart_spec(chart: Chart) -> Spec:
+    marks = {kind: kept for kind in _MARKS if (kept := [r for r in chart.marks.get(kind, []) if _drawable(r, chart)])}
+    rows = [row for some in marks.values() for row in some]
+    named = (row["series"] for kind, some in chart.marks.items() if kind not in _UNNAMED for row in some)
+    names = list(dict.fromkeys(named))
+    numeric = all(is_number(row["x"]) for row in rows)
+    x = _numeric_axis("x", chart.x, rows) if numeric and "bars" not in marks else _named_axis(chart.x, rows)
+    y = _numeric_axis("y", chart.y, rows, zero="bars" in marks)
+    columns = max(1, min(4, (WIDTH - 40) // (36 + 6 * min(28, max(map(len, names), default=1)))))
+    legend = {"field": "series", "type": "nominal", "title": None, "legend": {"columns": columns}}
+    color = {**legend, "scale": {"domain": names, "range": series_colors(names, chart.colors)}}
+    shape = {**legend, "scale": {"domain": names, "range": list(_SHAPES)}}
+    layers = []
+    for kind, some in marks.items():
+        for mark in _MARKS[kind]:
+            encoding: Spec = {"x": x, "y": y}
+            if kind not in _UNNAMED:
+                encoding["color"] = color
+                if mark["type"] == "point":
+                    encoding["shape"] = shape
+            if (
+                x["type"] == "nominal"
+                and kind not in ("guide", "limit")
+                and (mark["type"] != "line")
+                and not _has_lines(marks)
+            ):
+                encoding["xOffset"] = {"field": "series", "type": "nominal", "scale": {"domain": names}}
+            if mark["type"] == "line":
+                encoding |= {"detail": {"field": "line"}, "order": {"field": "order", "type": "quantitative"}}
+            if "y2" in some[0]:
+                encoding["y2"] = {"field": "y2"}
+            if mark["type"] in ("point", "bar"):
+                encoding["tooltip"] = {"field": "tip"}
+            layers.append(_layer(kind, mark, encoding))
+        if kind in ("line", "step", "dashed"):
+            # Lines get unseen points to hover over; only the page's script draws them.
+            hover = {"type": "point", "size": 90, "filled": True, "opacity": 0, "description": "hover"}
+            layers.append(_layer(kind, hover, {"x": x, "y": y, "tooltip": {"field": "tip"}}))
+    if x["type"] == "quantitative" and layers:
+        wheel = "wheel![event.ctrlKey || event.shiftKey]"
+        layers[0]["params"] = [{"name": "zoom", "select": {"type": "interval", "zoom": wheel}, "bind": "scales"}]
+    height = HEIGHT + 15 * (math.ceil(len(names) / columns) - 1 + len(chart.subtitle))
+    if x["type"] == "nominal" and x["axis"]["labelAngle"]:
+        height += 50
+    return {
+        **_frame(chart.title, chart.subtitle, height),
+        "datasets": {kind: [{**row, "order": i} for i, row in enumerate(some)] for kind, some in marks.items()},
+        "params": [{"name": "hidden", "value": []}],
+        "layer": layers or [{"data": {"values": []}, "mark": "point"}],
+    }
+
+
+def plot_spec(plot: Plot, colors: Mapping[str, str]) -> Spec:
+    marks: dict[str, Rows] = {}
+    for number, series in enumerate(plot.series):
+        kind = "cloud" if series.mark == "points" and len(series.x) > 40 else series.mark
+        for index, (x, y) in enumerate(zip(series.x, series.y, strict=True)):
+            x, y = (x.item() if hasattr(x, "item") else x), float(y)
+            label = f"; {series.labels[index]}" if len(series.labels) else ""
+            tip = f"{series.name}: {plot.x_label} {show(x)}, {plot.y_label} {show(y)}{label}"
+            marks.setdefault(kind, []).append(
+                {"x": _short(x), "y": _short(y), "series": series.name, "line": number, "tip": tip}
+            )
+    for row in marks.get("guide", []):
+        del row["tip"]
+    x_axis = Axis(label=plot.x_label, domain=plot.x_domain, log=plot.log_x)
+    y_axis = Axis(label=plot.y_label, domain=plot.y_domain, log=plot.log_y)
+    return chart_spec(Chart(title=plot.title, x=x_axis, y=y_axis, marks=marks, colors=colors))
+
+
+def matrix_spec(matrix: Matrix) -> Spec:
+    rows = [
+        {"row": str(row), "column": str(column), "value": float(value), "tip": f"{row} / {column}: {show(value)}"}
+        for row, values in zip(matrix.rows, matrix.values, strict=True)
+        for column, value in zip(matrix.columns, values, strict=True)
+        if value and math.isfinite(value)
+    ]
+
+    def side(name: str, labels: Sequence[str], title: str) -> Spec:
+        axis = {
+            "title": title or None,
+            "labels": len(labels) <= 40,
+            "ticks": False,
+            "labelFontSize": 9,
+            "labelLimit": 80,
+        }
+        return {"field": name, "type": "nominal", "scale": {"domain": list(map(str, labels))}, "axis": axis}
+
+    return {
+        **_frame(matrix.title, [], WIDTH),
+        "data": {"values": rows},
+        "mark": "rect",
+        "encoding": {
+            "x": side("column", matrix.columns, matrix.column_label),
+            "y": side("row", matrix.rows, matrix.row_label),
+            "color": {
+                "field": "value",
+                "type": "quantitative",
+                "title": None,
+                "scale": {"scheme": "blues", "zero": True},
+                "legend": {"orient": "right", "gradientThickness": 8},
+            },
+            "tooltip": {"field": "tip"},
+        },
+    }
+
+
+def _has_lines(marks: Mapping[str, Rows]) -> bool:
+    return any(kind in marks for kind in ("line", "line+points", "step", "dashed"))
+
+
+def _frame(title: str, subtitle: Sequence[str], height: int) -> Spec:
+    return {
+        "title": {"text": title, **({"subtitle": list(subtitle)} if subtitle else {})},
+        "width": WIDTH,
+        "height": height,
+        "autosize": {"type": "fit", "contains": "padding"},
+        "background": "white",
+        "config": _CONFIG,
+    }
+
+
+def _layer(kind: str, mark: Spec, encoding: Spec) -> Spec:
+    return {
+        "data": {"name": kind},
+        "transform": [{"filter": "indexof(hidden, datum.series) < 0"}],
+        "mark": {**mark, "clip": True},
+        "encoding": encoding,
+    }
+
+
+def _short(value: Any) -> Any:
+    return float(f"{value:.6g}") if isinstance(value, float) else value
+
+
+def _drawable(row: Mapping[str, Any], chart: Chart) -> bool:
+    values = [(row["x"], chart.x), (row["y"], chart.y), (row.get("y2", 1), chart.y)]
+    return all(not is_number(v) or (math.isfinite(v) and (v > 0 or not axis.log)) for v, axis in values)
+
+
+def _numeric_axis(name: str, axis: Axis, rows: Rows, *, zero: bool = False) -> Spec:
+    scale: Spec = {"type": "log" if axis.log else "linear", "nice": False, "zero": zero, "padding": 0 if zero else 7}
+    if axis.domain is not None:
+        scale |= {"domain": sorted(axis.domain), "reverse": axis.domain[0] > axis.domain[1]}
+    whole = all(float(row[name]).is_integer() for row in rows) and len({row[name] for row in rows}) > 2
+    guide: Spec = {"title": axis.label, "format": ".6~g", **({"tickMinStep": 1} if whole else {})}
+    return {"field": name, "type": "quantitative", "scale": scale, "axis": guide, "stack": None}
+
+
+def _named_axis(axis: Axis, rows: Rows) -> Spec:
+    values = list(dict.fromkeys(row["x"] for row in rows))
+    crowded = len(values) * max(len(str(value)) for value in values) > 50
+    guide = {"title": axis.label, "labelAngle": -45 if crowded else 0, "labelLimit": 110}
+    return {"field": "x", "type": "nominal", "scale": {"domain": values}, "axis": guide}

@@ -1,0 +1,84 @@
+"""Incomplete contours, after Ghosh and Petkov, "A cognitive evaluation procedure for contour based shape descriptors".
+
+Each function keeps exactly `round(retained × N)` of the points, at least one, in their order. Each ranks the points
+without regard to `retained`, so with equal generators a lower level is a subset of a higher one.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from visiontest.base.errors import InputError, unknown
+from visiontest.core.where import is_number
+from visiontest.degradations.outline_points import Points, as_points, walk
+
+GAPS = 8
+SIDES = ("left", "right")
+
+
+def deletion(points: ArrayLike, retained: float, *, rng: np.random.Generator, gaps: int = GAPS) -> Points:
+    """Remove `gaps` continuous runs of random place and length. The points may be in any order, and may branch.
+
+    There are fewer gaps only where fewer points than that are removed, or kept.
+    """
+    contour = as_points(points)
+    check_count("gaps", gaps)
+    count = len(contour)
+    gaps = max(1, min(gaps, count // 2))
+    # The way round is cut into stretches of two or more points, and each is eaten from its start at its own pace.
+    cuts = np.sort(rng.integers(0, count - 2 * gaps, gaps - 1, endpoint=True)) if count > 1 else np.empty(0, int)
+    starts = np.concatenate([[0], cuts + 2 * np.arange(1, gaps)])
+    lengths = np.diff(starts, append=count)
+    progress = (np.arange(count) - np.repeat(starts, lengths)) / np.repeat(np.maximum(lengths - 1, 1), lengths)
+    urgency = np.empty(count)
+    urgency[np.roll(walk(contour), rng.integers(count))] = progress
+    return _keep_first(contour, np.argsort(-urgency, kind="stable"), retained)
+
+
+def occlusion(
+    points: ArrayLike,
+    retained: float,
+    *,
+    rng: np.random.Generator | None = None,
+    side: Literal["left", "right"] | None = None,
+) -> Points:
+    """Hide the leftmost or the rightmost points, as an upright screen would. Without `side`, `rng` chooses one."""
+    contour = as_points(points)
+    if side is None and rng is None:
+        raise InputError("occlusion does not know which side to hide. Pass side='left', side='right' or an rng.")
+    if side is not None and side not in SIDES:
+        raise unknown("side", side, SIDES)
+    hidden = side if side is not None or rng is None else SIDES[rng.integers(2)]
+    left_to_right = np.lexsort(contour.T[::-1])
+    return _keep_first(contour, left_to_right[::-1] if hidden == "left" else left_to_right, retained)
+
+
+def depletion(points: ArrayLike, retained: float, *, rng: np.random.Generator) -> Points:
+    """Remove single points at random."""
+    contour = as_points(points)
+    return _keep_first(contour, rng.permutation(len(contour)), retained)
+
+
+def fixture_cases() -> dict[str, Callable[..., Points]]:
+    """The three degradations by name, as the `contour_degradation` fixture offers them."""
+    return {"deletion": deletion, "occlusion": occlusion, "depletion": depletion}
+
+
+def check_retained(retained: Any) -> float:
+    if not (is_number(retained) and 0 < retained <= 1):
+        raise InputError(f"retained={retained!r} is not a fraction above 0 and at most 1. For 25%, pass 0.25.")
+    return float(retained)
+
+
+def check_count(option: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{option}={value!r} is not a count. Pass a whole number of 1 or more.")
+
+
+def _keep_first(contour: Points, ranked: NDArray[np.intp], retained: float) -> Points:
+    # Halves go up, also where the product falls a rounding error short of one.
+    kept = max(1, math.floor(check_retained(retained) * len(contour) + 0.5 + 1e-9))
+    return contour[np.sort(ranked[:kept])]

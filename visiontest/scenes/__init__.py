@@ -1,1 +1,1 @@
-"""The renderer of synthetic scenes with geometric truth."""
+"""A small ray tracer for convex blocks on a ground plane, and the truth that follows from their geometry."""

@@ -1,0 +1,161 @@
+"""Rendered piles of blocks, with truth from their geometry."""
+
+import itertools
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visiontest.base.errors import InputError
+from visiontest.core.dataset import Dataset
+from visiontest.core.item import Item
+from visiontest.datasets.block_controls import Arrangement, Place, read_control, whole_number
+from visiontest.formats.cache import cached
+from visiontest.scenes.arrangements import painted, random_arrangement
+from visiontest.scenes.blocks import Floats, Scene, Solid
+from visiontest.scenes.camera import Camera, on_orbit
+from visiontest.scenes.visibility import draw_segments, scene_edges, visible_pieces
+
+# Raise it with any change to pixels or truth: caches and baselines go by it.
+_VERSION = 1
+_TARGET = np.array([0.0, 0.0, 0.7])
+_VIEW = 30.0
+_CAMERA_ELEVATION, _CAMERA_DISTANCE = 32.0, 7.6
+_LIGHT_ELEVATION, _LIGHT_DISTANCE = 48.0, 12.0
+_DEFAULT_COUNT = 8
+
+
+def block_scenes(
+    count: int = _DEFAULT_COUNT,
+    *,
+    resolution: Any = 250,
+    light: Any = 50,
+    reflectivity: Any = 0.0,
+    aperture: Any = 0.0,
+    oversampling: Any = 16,
+    camera: Any = 0,
+    arrangement: Any = 0,
+) -> Dataset:
+    """`count` scenes of textured blocks on a textured ground, with shadows. Each is rendered when read, and cached.
+
+    A list or range for any control makes it an axis, with the same scenes at each value; a dict also names the values.
+
+    resolution: the side of the square image, in pixels.
+    light, camera: an azimuth in degrees, or a position as a tuple (x, y, z). The ground is z = 0, and the blocks
+        lie within two units of the origin.
+    reflectivity: the share of light that every surface mirrors, from 0 to 1.
+    aperture: the diameter of the lens, in scene units; 0 is a pinhole, and 0.5 blurs plainly.
+    oversampling: rays for each pixel.
+    arrangement: a whole number that picks the blocks and their places, or your own blocks as a list of
+        (N, 3) arrays of corners.
+
+    Truth: `boundaries` and `segmentations` (a list of one map each), `objects`, `mask`, `lines` and `lines_3d`.
+    """
+    count = whole_number("count", count, 1, 1_000_000)
+    given = {
+        "resolution": resolution,
+        "light": light,
+        "reflectivity": reflectivity,
+        "aperture": aperture,
+        "oversampling": oversampling,
+        "camera": camera,
+        "arrangement": arrangement,
+    }
+    controls = [read_control(name, value) for name, value in given.items()]
+    items = []
+    for number, *chosen in itertools.product(range(count), *(control.values.items() for control in controls)):
+        shot = _Shot(number, **{control.name: value for control, (_, value) in zip(controls, chosen, strict=True)})
+        axes = {control.name: label for control, (label, _) in zip(controls, chosen, strict=True) if control.is_axis}
+        items.append(shot.item(axes))
+    defaults = block_scenes.__kwdefaults__ or {}
+    arguments = [str(count)] * (count != _DEFAULT_COUNT)
+    arguments += [f"{c.name}={c.source}" for c in controls if c.source != repr(defaults[c.name])]
+    return Dataset(items, name="block_scenes", expression=f"vt.datasets.block_scenes({', '.join(arguments)})")
+
+
+@lru_cache(maxsize=16)
+def _scene(number: int, arrangement: Arrangement) -> Scene:
+    blocks = random_arrangement(number, arrangement) if isinstance(arrangement, int) else arrangement
+    return painted(number, [Solid.around(corners) for corners in blocks])
+
+
+@dataclass(frozen=True)
+class _Shot:
+    """One scene at one value of each control. Its `repr` names all that the pixels depend on."""
+
+    number: int
+    resolution: int
+    light: Place
+    reflectivity: float
+    aperture: float
+    oversampling: int
+    camera: Place
+    arrangement: Arrangement
+
+    def item(self, conditions: dict[str, Any]) -> Item:
+        for name, place in (("camera", self.camera), ("light", self.light)):
+            if isinstance(place, tuple) and any(solid.contains(np.array(place)) for solid in self.scene().solids):
+                raise InputError(f"{name}={place} lies inside a block of scene {self.number}. Move it farther out.")
+        if self.camera == tuple(_TARGET):
+            raise InputError(f"camera={self.camera} is the point that the camera looks at. Move it farther out.")
+        truth = ("boundaries", "segmentations", "objects", "mask", "lines", "lines_3d")
+        controls = {control.name: getattr(self, control.name) for control in fields(self)[1:]}
+        return Item(
+            f"scene-{self.number}",
+            image=self.image,
+            truth={key: getattr(self, key) for key in truth} | {"camera": self.camera_matrix},
+            metadata=controls,
+            conditions=conditions,
+            sources=[self.recipe()],
+        )
+
+    def recipe(self) -> str:
+        return f"block_scenes {_VERSION} {self!r}"
+
+    def scene(self) -> Scene:
+        return _scene(self.number, self.arrangement)
+
+    def view(self) -> Camera:
+        position = _position(self.camera, _CAMERA_ELEVATION, _CAMERA_DISTANCE)
+        return Camera.looking_at(_TARGET, position, width=self.resolution, height=self.resolution, view=_VIEW)
+
+    def image(self) -> NDArray[np.uint8]:
+        def compute() -> NDArray[np.uint8]:
+            from visiontest.scenes.render import render
+
+            light = _position(self.light, _LIGHT_ELEVATION, _LIGHT_DISTANCE)
+            optics = {"reflectivity": self.reflectivity, "aperture": self.aperture}
+            return render(self.scene(), self.view(), light, samples=self.oversampling, threads=None, **optics)
+
+        return cached("block_scenes", self.recipe(), compute)
+
+    def camera_matrix(self) -> Floats:
+        return self.view().matrix
+
+    def lines_3d(self) -> Floats:
+        return visible_pieces(scene_edges(self.scene()), self.scene(), self.view())[0]
+
+    def lines(self) -> Floats:
+        return self.view().project(self.lines_3d())
+
+    def boundaries(self) -> list[NDArray[np.bool_]]:
+        return [draw_segments(self.lines(), self.resolution, self.resolution)]
+
+    def segmentations(self) -> list[NDArray[np.int32]]:
+        from visiontest.scenes.render import face_labels
+
+        return [face_labels(self.scene(), self.view())]
+
+    def objects(self) -> NDArray[np.int32]:
+        from visiontest.scenes.render import solid_of_face
+
+        return solid_of_face(self.scene())[self.segmentations()[0]]
+
+    def mask(self) -> NDArray[np.bool_]:
+        return self.segmentations()[0] > 0
+
+
+def _position(place: Place, elevation: float, distance: float) -> Floats:
+    return np.array(place) if isinstance(place, tuple) else _TARGET + on_orbit(place, elevation, distance)

@@ -125,7 +125,7 @@ def _shaped(id: str, what: str, values: ArrayLike, shape: tuple[int, int]) -> Fl
         raise InputError(f"The {what} of sequence {id!r} are not an array of numbers. Give each one shape.") from None
     if array.shape[1:] not in (shape, (shape[0] * shape[1],)):
         raise InputError(
-            f"The {what} of sequence {id!r} have shape {array.shape}. Give an array of shape (n, {shape[0]}, {shape[1]})."
+            f"The {what} of sequence {id!r} have shape {array.shape}. Give shape (n, {shape[0]}, {shape[1]})."
         )
     return array.reshape(-1, *shape)
 

@@ -1,0 +1,94 @@
+"""Running trials in rounds: each at most once, and each frame once for all the sequences that hold it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from visiontest.core.dataset import Dataset
+from visiontest.core.item import Item
+from visiontest.datasets.sequences import frame_of
+from visiontest.evaluate.motion.pipeline import Geometry, Limits, Matches, Trial, detect, match_frame, reconstruct
+from visiontest.runner.caller import Caller
+from visiontest.runner.invoke import Seconds
+from visiontest.runner.runner import Runner
+from visiontest.search.narrowing import Setting
+
+# A task loads each frame once for this many settings.
+_SETTINGS_IN_TASK = 13
+
+
+class Key(NamedTuple):
+    algorithm: str
+    sequence: str
+    setting: Setting
+
+
+class _Task(NamedTuple):
+    """Sequences with one original, and for each setting the ids of those that want it."""
+
+    algorithm: str
+    items: list[Item]
+    settings: dict[Setting, list[str]]
+
+
+class Trials:
+    """The outcome of every trial so far, and the detector's mean time for one of its frames."""
+
+    def __init__(self, runner: Runner, dataset: Dataset, limits: Limits) -> None:
+        self.runner, self.dataset, self.limits = runner, dataset, limits
+        self.outcomes: dict[Key, Trial] = {}
+        self.seconds: dict[Key, float] = {}
+
+    def parameters(self, key: Key) -> dict[str, float]:
+        return _named(self.runner.callers[key.algorithm], key.setting)
+
+    def run(self, keys: Iterable[Key], description: str) -> None:
+        groups: dict[tuple[str, str], dict[Setting, list[str]]] = {}
+        for key in dict.fromkeys(keys):
+            if key not in self.outcomes:
+                group = groups.setdefault((key.algorithm, self.dataset[key.sequence].metadata["original"]), {})
+                group.setdefault(key.setting, []).append(key.sequence)
+        tasks = []
+        for (algorithm, _), wanted in groups.items():
+            settings = sorted(wanted)
+            for start in range(0, len(settings), _SETTINGS_IN_TASK):
+                part = {setting: wanted[setting] for setting in settings[start : start + _SETTINGS_IN_TASK]}
+                ids = dict.fromkeys(item_id for item_ids in part.values() for item_id in item_ids)
+                tasks.append(_Task(algorithm, [self.dataset[item_id] for item_id in ids], part))
+        work = partial(_work, limits=self.limits, seed=self.runner.seed)
+        for answers in self.runner.map(work, tasks, description=description) if tasks else []:
+            for key, trial, seconds in answers:
+                self.outcomes[key], self.seconds[key] = trial, float(seconds)
+
+
+def _named(caller: Caller, setting: Setting) -> dict[str, float]:
+    """The empty setting leaves the detector to its defaults."""
+    return dict(zip(caller.algorithm.parameters, setting, strict=True)) if setting else {}
+
+
+def _work(callers: Mapping[str, Caller], task: _Task, *, limits: Limits, seed: int) -> list[tuple[Key, Trial, Seconds]]:
+    caller = callers[task.algorithm]
+    geometries = {item.id: Geometry(item, limits, seed) for item in task.items}
+    holders = {n: (g, view) for g in geometries.values() for view, n in enumerate(g.frame_numbers)}
+    found: dict[tuple[Setting, int], tuple[Matches | str, float]] = {}
+    for number, (geometry, view) in holders.items():
+        frame = frame_of(geometry.item, view)
+        for setting, ids in task.settings.items():
+            if any(number in geometries[item_id].frame_numbers for item_id in ids):
+                call = detect(caller, frame, geometry, view, _named(caller, setting))
+                outcome = call.error or match_frame(call.output, geometry.segments[view], limits).without_strays()
+                found[setting, number] = outcome, call.seconds
+    answers = []
+    for setting, ids in task.settings.items():
+        for item_id in ids:
+            frames, seconds = zip(*(found[setting, n] for n in geometries[item_id].frame_numbers), strict=True)
+            trial = _trial(frames, geometries[item_id], limits)
+            answers.append((Key(task.algorithm, item_id, setting), trial, Seconds(sum(seconds) / len(seconds))))
+    return answers
+
+
+def _trial(frames: Sequence[Matches | str], geometry: Geometry, limits: Limits) -> Trial:
+    for view, frame in enumerate(frames):
+        if isinstance(frame, str):
+            return Trial(0.0, {}, f"on frame {view} the detector {frame}", call_failed=True)
+    return reconstruct([frame for frame in frames if not isinstance(frame, str)], geometry, limits).trial

@@ -1,0 +1,78 @@
+"""Telling superpixels from outputs that only game the scores, such as thin strips."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from visiontest.base.errors import InputError
+from visiontest.core.builder import ResultBuilder
+from visiontest.core.item import Item
+from visiontest.core.where import Where, is_number, where_key
+from visiontest.metrics.label_maps import LabelMap, near
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_count_ratio: float
+    max_density_ratio: float
+    max_coverage: float
+
+    def __post_init__(self) -> None:
+        for option in ("max_count_ratio", "max_density_ratio"):
+            if not (is_number(value := getattr(self, option)) and value >= 1):
+                raise InputError(f"{option}={value!r} is no factor. Give 1 or more, or math.inf for no limit.")
+        if not (is_number(self.max_coverage) and 0 < self.max_coverage <= 1):
+            raise InputError(f"max_coverage={self.max_coverage!r} is no share. Give more than 0, and 1 for no limit.")
+
+    def boundary_problem(self, superpixels: LabelMap, tolerance: float) -> str | None:
+        """Why recall means nothing for this map. The words hold no measurement, so that items share one flag."""
+        if superpixels.count == 1:
+            return "there is no boundary at all"
+        if superpixels.density > self.max_density_ratio * grid_density(superpixels.count, superpixels.labels.size):
+            return (
+                f"boundary_density is over {self.max_density_ratio:g} times that of a square grid with as many "
+                "segments, as with thin strips. If that is meant, raise max_density_ratio"
+            )
+        if np.count_nonzero(near(superpixels.boundary, tolerance)) > self.max_coverage * superpixels.labels.size:
+            return (
+                f"boundary_density is so high that over {self.max_coverage * 100:g}% of all pixels lie within "
+                f"{tolerance:g} of a boundary, so anything is recalled. Use fewer segments, or raise max_coverage"
+            )
+        return None
+
+    def count_is_off(self, real: float, requested: int) -> bool:
+        return max(real / requested, requested / real) > self.max_count_ratio
+
+    def flag_counts(
+        self, builder: ResultBuilder, counts: Iterable[tuple[Item, Where, float]], metrics: Sequence[str]
+    ) -> None:
+        """Flag each condition whose mean count is far from its `n_segments`."""
+        groups: dict[object, tuple[Where, list[float]]] = {}
+        for item, where, real in counts:
+            if "n_segments" in where and metrics:
+                condition = {**where, **item.conditions}
+                groups.setdefault(where_key(condition), (condition, []))[1].append(real)
+        for where, reals in groups.values():
+            if self.count_is_off(fmean(reals), int(where["n_segments"])):
+                builder.flag(
+                    f"the mean count is {fmean(reals):.0f} segments, off the request by more than a factor of "
+                    f"{self.max_count_ratio:g}. Follow the request, widen the CountRange, or raise max_count_ratio",
+                    metrics=metrics,
+                    where=where,
+                )
+
+    def in_words(self) -> str:
+        return (
+            f"Gates fail where the mean count is off the request by a factor over {self.max_count_ratio:g}, or where "
+            f"an image has no boundary, over {self.max_density_ratio:g} times the boundary density of a square grid, "
+            f"or a boundary within the tolerance of over {self.max_coverage * 100:g}% of its pixels."
+        )
+
+
+def grid_density(count: int, pixels: int) -> float:
+    """The boundary density of `count` squares in an endless grid."""
+    cells_per_pixel = math.sqrt(count / pixels)
+    return cells_per_pixel * (2 - cells_per_pixel)

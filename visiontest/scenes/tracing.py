@@ -17,7 +17,7 @@ _LIFT = 1e-6
 _BOUNCES = 3
 _AMBIENT, _DIRECT = 0.3, 0.75
 # The ground fades into the sky's gray where a ray's slope is under this, so that the horizon is no edge.
-_HAZE_SLOPE = 0.25
+_HAZE_SLOPE = 0.15
 _SKY_GRAY = 0.45
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy")

@@ -1,4 +1,4 @@
-"""Hidden-line removal, exactly: what a convex solid hides from a point is convex, so it covers one stretch of a line."""
+"""Exact hidden-line removal: what a convex solid hides from a point is convex, so it covers one stretch of a line."""
 
 import numpy as np
 from numpy.typing import NDArray

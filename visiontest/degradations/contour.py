@@ -15,7 +15,7 @@ from visiontest.base.errors import InputError, unknown
 from visiontest.core.where import is_number
 from visiontest.degradations.outline_points import Points, as_points, walk
 
-GAPS = 8
+GAPS = 4
 SIDES = ("left", "right")
 
 

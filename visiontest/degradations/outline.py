@@ -52,7 +52,7 @@ def extract(
     source: Item | ArrayLike, *, diameter: float | None, contour: str, polarity: str, suppression: float
 ) -> tuple[Points, str]:
     """The contour, and which kind it turned out to be."""
-    _check_options(diameter, contour, polarity, suppression)
+    check_options(diameter, contour, polarity, suppression)
     name = f"Item {source.id!r}" if isinstance(source, Item) else "The input"
     data, contour, polarity = _material(source, contour, polarity)
     compute: Callable[[], tuple[Points, str]]
@@ -72,7 +72,7 @@ def extract(
         raise InputError(f"{name} gives no contour: {error}") from None
 
 
-def _check_options(diameter: Any, contour: str, polarity: str, suppression: Any) -> None:
+def check_options(diameter: Any, contour: str, polarity: str, suppression: Any) -> None:
     if diameter is not None and not (is_number(diameter) and _DIAMETERS[0] <= diameter <= _DIAMETERS[1]):
         raise InputError(
             f"diameter={diameter!r} cannot be drawn. Give {_DIAMETERS[0]} to {_DIAMETERS[1]} pixels, or None."

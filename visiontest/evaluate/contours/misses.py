@@ -9,8 +9,8 @@ from visiontest.core.evidence import worst_gallery
 from visiontest.core.result import Result
 from visiontest.core.views import Curve, Picture, Table, View
 from visiontest.core.where import Where
+from visiontest.degradations.contour_expression import query_expression
 from visiontest.degradations.contour_queries import Trial
-from visiontest.evaluate.contours.rebuild import query_expression
 from visiontest.search.recognition import ContourTrials, Verdict
 
 METRIC = "recognition_rate"

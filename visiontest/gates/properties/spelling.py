@@ -1,0 +1,63 @@
+"""Values as a failure writes them: in words, and as code that gives them back exactly."""
+
+import base64
+import io
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visiontest.base.errors import InputError, counted
+from visiontest.base.limits import MAX_PIXELS
+
+_PACKED = "npy:"
+_NUMBERS_SPELLED = 120
+
+
+def array_code(array: NDArray[Any], *, exact_dtype: bool) -> str:
+    """A list where that is short, and else the array's compressed bytes as text."""
+    if not exact_dtype and array.size <= _NUMBERS_SPELLED:
+        return _list_code(array.tolist())
+    content = io.BytesIO()
+    np.save(content, array, allow_pickle=False)
+    return repr(_PACKED + base64.b64encode(zlib.compress(content.getvalue(), 9)).decode())
+
+
+def as_array(value: Any) -> NDArray[Any]:
+    """An array from what `array_code` wrote, or from anything that NumPy takes for one."""
+    try:
+        if not isinstance(value, str):
+            return np.asarray(value)
+        content = zlib.decompressobj().decompress(base64.b64decode(value.removeprefix(_PACKED)), 32 * MAX_PIXELS)
+        return np.load(io.BytesIO(content), allow_pickle=False)
+    except (ValueError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{value!r:.60} is not an array ({error}). Give rows of equal length, or the whole text that was printed."
+        ) from None
+
+
+def _list_code(value: Any) -> str:
+    return f"[{', '.join(map(_list_code, value))}]" if isinstance(value, list) else repr(value).removesuffix(".0")
+
+
+def point_words(point: NDArray[Any]) -> str:
+    return f"({round(point[0], 2) + 0.0:g}, {round(point[1], 2) + 0.0:g})"
+
+
+def array_words(array: NDArray[Any], *, is_image: bool) -> str:
+    if is_image:
+        return f"a {array.shape[0]}×{array.shape[1]} image"
+    return f"[{', '.join(map(point_words, array))}]" if len(array) <= 8 else counted(len(array), "point")
+
+
+def output_words(output: Any) -> str:
+    if isinstance(output, np.generic):
+        output = output.item()
+    with np.printoptions(threshold=12, edgeitems=3, precision=6, linewidth=1000):
+        text = " ".join((str(output) if isinstance(output, np.ndarray) else repr(output)).split())
+    return text if len(text) <= 120 else f"{text[:117]}..."
+
+
+def and_list(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

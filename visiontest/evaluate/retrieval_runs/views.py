@@ -1,0 +1,161 @@
+"""The paper's seven views, its table of scalars, the classes' scores and the tier image."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from visiontest.core.evidence import evidence_for
+from visiontest.core.result import Result
+from visiontest.core.tabulate import show
+from visiontest.core.views import Curve, Evidence, Gallery, Picture, Plot, Series, Table, View
+from visiontest.core.where import in_words, without
+from visiontest.evaluate.retrieval_runs.definitions import WHOLE_LIST
+from visiontest.evaluate.retrieval_runs.pictures import SHOWN_RANKS, by_class, evenly, has_thumbnails, tier_image
+from visiontest.evaluate.retrieval_runs.scoring import Scores
+from visiontest.evaluate.retrieval_runs.tally import RECALL_STEPS
+from visiontest.stats.reductions.retrieval import STATISTICS, summarize
+
+_WORST_QUERIES = 5
+_SCATTER_QUERIES, _SCATTER_POINTS = 40, 3000
+_TABLE_CUTOFFS = (10, 32)
+_CLASS_COLUMNS = ("nearest_neighbor", "first_tier", "second_tier", "average_precision", "ndcg", "bulls_eye")
+_BY_RANK = {"precision": "Precision", "recall": "Recall", "f_measure": "F-measure", "e_measure": "E-measure"}
+
+
+def retrieval_views(everything: Sequence[Scores], result: Result) -> list[View]:
+    """Where there are several levels or degradations, the first is shown in full, and the others as curves."""
+    panels: dict[str, list[Scores]] = {}
+    for scores in everything:
+        panels.setdefault(in_words(without(scores.where, "algorithm")), []).append(scores)
+    condition, first = next(iter(panels.items()))
+    suffix = f" ({condition})" if condition else ""
+    truth = first[0].source.truth
+    views: list[View] = [Curve("average_precision", axis) for axis in ("retained", "strength") if axis in result.axes()]
+    for name, runs in panels.items():
+        if without(runs[0].where, "level") == without(first[0].where, "level"):
+            views.append(_precision_recall(runs, f" ({name})" if name else ""))
+    views += [_by_rank(first, measure, suffix) for measure in _BY_RANK]
+    views += [_scatter(first, suffix), _worst_queries(everything, result), _scalars(first, result, suffix)]
+    if truth.targets is not None:
+        views += [_per_class(first, suffix), _tiers(first, suffix)]
+    return views
+
+
+def _precision_recall(runs: Sequence[Scores], suffix: str) -> Plot:
+    recalls = np.linspace(0, 1, RECALL_STEPS + 1).round(6).tolist()
+    return Plot(
+        f"Precision and recall{suffix}",
+        [Series(run.algorithm, recalls, run.tally.precision_at_recall.tolist(), mark="line+points") for run in runs],
+        x_label="recall",
+        y_label="precision",
+        x_domain=(0, 1),
+        y_domain=(0, 1),
+        caption="The best precision at or beyond each recall, as a mean over the queries.",
+    )
+
+
+def _by_rank(runs: Sequence[Scores], measure: str, suffix: str) -> Plot:
+    series = []
+    for run in runs:
+        values = 1 - run.tally.curves["f_measure"] if measure == "e_measure" else run.tally.curves[measure]
+        series.append(Series(run.algorithm, run.tally.cutoffs.tolist(), values.tolist()))
+    title = f"{_BY_RANK[measure]} by rank{suffix}"
+    return Plot(title, series, x_label="rank", y_label=measure, y_domain=(0, 1), log_x=True)
+
+
+def _scatter(runs: Sequence[Scores], suffix: str) -> Plot:
+    tally = runs[0].tally
+    queries = evenly(by_class(tally.queries, tally.relevance.query_classes), _SCATTER_QUERIES)
+    most = max(2, _SCATTER_POINTS // (len(queries) * len(runs)))
+    series = []
+    for number, run in enumerate(runs):
+        row_of = {query: row for row, query in enumerate(run.tally.queries.tolist())}
+        points = [
+            (rank, round(place + 0.6 * number / len(runs), 3), name)
+            for place, (query, name) in enumerate(zip(queries.tolist(), run.ids(queries), strict=True), 1)
+            if query in row_of
+            for rank in evenly(run.tally.kept_ranks(row_of[query]), most).tolist()
+        ]
+        ranks, places, names = zip(*points, strict=True) if points else ((), (), ())
+        series.append(Series(run.algorithm, ranks, places, mark="points", labels=names))
+    sampled = f" {len(queries)} of {len(tally.queries):,} queries are shown." * (len(queries) < len(tally.queries))
+    thinned = f" A row has at most {most} marks." * bool(tally.relevance.counts[queries].max() > most)
+    return Plot(
+        f"Ranks of the relevant targets{suffix}",
+        series,
+        x_label="rank",
+        y_label="query",
+        y_domain=(len(queries) + 1, 0),
+        log_x=True,
+        caption=f"A row for each query, and a mark for each relevant target; left is better.{sampled}{thinned}",
+    )
+
+
+def _worst_queries(everything: Sequence[Scores], result: Result) -> View:
+    """Of each algorithm, under the condition that it does worst at."""
+    hardest: dict[str, Scores] = {}
+    for scores in sorted(everything, key=lambda scores: scores.tally.values["average_precision"].mean()):
+        hardest.setdefault(scores.algorithm, scores)
+    worst = [
+        (run, int(run.tally.queries[row]), float(run.tally.values["average_precision"][row]))
+        for run in map(hardest.__getitem__, result.algorithms)
+        for row in np.lexsort((run.tally.listed == 0, run.tally.values["average_precision"]))[:_WORST_QUERIES]
+    ]
+    truth = everything[0].source.truth
+    ids, title = truth.queries.ids, "Ranked lists of the worst queries"
+    if has_thumbnails(truth):
+        rows = [
+            evidence_for(result, "average_precision", ids[q], run.where, f"average_precision {show(v)}", pictures=True)
+            for run, q, v in worst
+        ]
+        return Gallery(title, rows)
+    return Table(
+        title,
+        ["run", "query", "average_precision", *(f"rank {rank + 1}" for rank in range(SHOWN_RANKS))],
+        [[run.name, ids[query], value, *_marked_names(run, query)] for run, query, value in worst],
+        caption="✓ is relevant and ✗ is not. With a dataset of images, these are thumbnails.",
+    )
+
+
+def _marked_names(run: Scores, query: int) -> list[str]:
+    known = run.source.truth.targets
+    targets, grades = (column[:SHOWN_RANKS].tolist() for column in run.source.ranking(query, run.level))
+    names = [known.ids[target] for target in targets] if known else targets
+    marked = [f"{'✓' if grade else '✗'} {name}".strip() for name, grade in zip(names, grades, strict=True)]
+    return marked + [""] * (SHOWN_RANKS - len(marked))
+
+
+def _scalars(runs: Sequence[Scores], result: Result, suffix: str) -> Table:
+    groups = ("queries", "classes") if runs[0].source.truth.targets else ("queries",)
+    summaries = [{"over": over, "statistic": statistic} for over in groups for statistic in STATISTICS]
+    names = [name for name in WHOLE_LIST if name in result.metrics]
+    names += [name[:-1] + str(k) for name in result.metrics if name.endswith("@k") for k in _TABLE_CUTOFFS]
+    rows = []
+    for name in names:
+        for run in runs:
+            values = next(cell for cell in result.cells(name) if cell.where == run.where).sample.values
+            rows.append([name, run.algorithm, *(summarize(values, run.tally.classes, **how) for how in summaries)])
+    columns = ["measure", "algorithm", *(f"{how['statistic']} over {how['over']}" for how in summaries)]
+    return Table(f"Mean, minimum and maximum{suffix}", columns, rows)
+
+
+def _per_class(runs: Sequence[Scores], suffix: str) -> Table:
+    rows = []
+    for run in runs:
+        numbers, members, sizes = np.unique(run.tally.classes, return_inverse=True, return_counts=True)
+        means = np.transpose([np.bincount(members, run.tally.values[name]) / sizes for name in _CLASS_COLUMNS])
+        for number, size, values in zip(numbers.tolist(), sizes.tolist(), means.tolist(), strict=True):
+            rows.append([run.tally.relevance.class_names[int(number)], run.algorithm, size, *values])
+    rows.sort(key=lambda row: row[0])
+    return Table(f"Scores by class{suffix}", ["class", "algorithm", "queries", *_CLASS_COLUMNS], rows)
+
+
+def _tiers(runs: Sequence[Scores], suffix: str) -> Gallery:
+    return Gallery(
+        f"Tier image{suffix}",
+        [Evidence(run.algorithm, [Picture.of(tier_image(run), size=1000)]) for run in runs],
+        caption=(
+            "A row for each query and a column for each target, both by class. Black is the nearest neighbor, orange "
+            "the first tier and blue the second. A good run keeps its colors in the gray blocks, the queries' classes."
+        ),
+    )

@@ -6,6 +6,7 @@ from .digital import bit_depth, jpeg, lower_resolution, occluding_patches, pixel
 from .geometric import elastic_warp, perspective, rotation, scale, shear, shift
 from .lighting import brightness, color_cast, contrast, fog, gamma, saturation, vignette
 from .noise import gaussian_noise, impulse_noise, shot_noise, speckle_noise
+from .outline import contour_of
 from .registry import image_degradations
 from .resolution import at_resolutions
 
@@ -16,6 +17,7 @@ __all__ = [
     "brightness",
     "color_cast",
     "compose",
+    "contour_of",
     "contrast",
     "defocus_blur",
     "deletion",

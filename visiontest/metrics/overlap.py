@@ -1,0 +1,54 @@
+"""The overlap of masks and of class maps. Class 0 is the background, and is not scored."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from visiontest.base.errors import InputError
+
+
+class UnusableOutput(InputError):
+    """What an algorithm found cannot be scored, whatever the truth."""
+
+
+def iou(found: ArrayLike, truth: ArrayLike, *, within: ArrayLike | None = None) -> float:
+    """Intersection over union, averaged over the classes in either map; 1 where both are empty.
+
+    If either map is boolean, all that is not 0 in the other is one class. Only the pixels `within` count.
+    """
+    shared, sizes = _areas(found, truth, within)
+    return float(np.mean(shared / (sizes - shared))) if len(sizes) else 1.0
+
+
+def dice(found: ArrayLike, truth: ArrayLike, *, within: ArrayLike | None = None) -> float:
+    """Twice the intersection over the sum of the areas, with the conventions of `iou`."""
+    shared, sizes = _areas(found, truth, within)
+    return float(np.mean(2 * shared / sizes)) if len(sizes) else 1.0
+
+
+def _areas(found: ArrayLike, truth: ArrayLike, within: ArrayLike | None) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For each class, the area that the maps share and the sum of their areas."""
+    first, second = _class_map(found, "output", UnusableOutput), _class_map(truth, "truth", InputError)
+    if first.shape != second.shape:
+        raise UnusableOutput(f"The output has shape {first.shape}, and the truth {second.shape}. Make them equal.")
+    if within is not None:
+        chosen = np.asarray(within, dtype=bool)
+        first, second = first[chosen], second[chosen]
+    if first.dtype == bool or second.dtype == bool:
+        first, second = first != 0, second != 0
+        sizes = np.array([np.count_nonzero(first) + np.count_nonzero(second)])
+        return np.array([np.count_nonzero(first & second)])[sizes > 0], sizes[sizes > 0]
+    classes, sizes = np.unique(np.concatenate([first[first != 0], second[second != 0]]), return_counts=True)
+    agreed = np.searchsorted(classes, first[(first == second) & (first != 0)])
+    return np.bincount(agreed, minlength=len(classes)), sizes
+
+
+def _class_map(values: ArrayLike, role: str, error: type[InputError]) -> NDArray[Any]:
+    labels = np.asarray(values)
+    labels = labels[..., 0] if labels.shape[2:] == (1,) else labels
+    if labels.ndim != 2 or labels.dtype.kind not in "biuf":
+        raise error(f"The {role} is {labels.dtype} of shape {labels.shape}. Give an H×W mask or map of classes.")
+    if labels.dtype.kind == "f" and (labels != np.rint(labels)).any():
+        raise error(f"The {role} holds fractions. Threshold them, as in output > 0.5.")
+    return labels

@@ -63,9 +63,8 @@ def checks(
     named = by_name(algorithms)
     plans = _plans(kind, input, options.pop("scale", True))
     added, removed = _known(include, plans), _known(exclude, plans)
-    plans = {
-        name: plan for name, plan in plans.items() if (name in added or name not in _ON_REQUEST) and name not in removed
-    }
+    removed += [name for name in _ON_REQUEST if name not in added]
+    plans = {name: plan for name, plan in plans.items() if name not in removed}
     if not plans:
         raise InputError("Every check is excluded, so nothing would be tested. Keep at least one.")
     taken = {name: _options_of(gate) for name, (gate, _) in plans.items()}

@@ -13,11 +13,12 @@ from visiontest.strategies.choices import check_range, generator, whole
 
 Points = NDArray[np.float64]
 _COORDINATES = st.integers(0, 99)
+_GRAINS = (10, 1, 1, 0.01, 0.01)
 _GRID_POINTS = 100 * 100
 
 
 def point_sets(*, min_size: int = 3, max_size: int = 40) -> st.SearchStrategy[Points]:
-    """Distinct points in the square from 0 to 100; half of the sets lie on whole pixels.
+    """Distinct points in the square from 0 to 100; some sets lie on whole pixels, and some between them.
 
     Three or more never lie all on one line. They shrink toward the triangle (0, 0), (10, 0), (0, 20), which no
     rotation or reflection maps onto itself.
@@ -57,13 +58,14 @@ def kept_indices(draw: st.DrawFn, count: int, least: int) -> list[int]:
 
 @st.composite
 def _point_sets(draw: st.DrawFn, least: int, most: int) -> Points:
-    off_grid = draw(st.booleans())
+    grain = _GRAINS[draw(st.integers(0, len(_GRAINS) - 1))]
     chosen = draw(st.lists(st.tuples(_COORDINATES, _COORDINATES), max_size=min(most, 12)))
     # Drawn lists are short, and some faults need many points.
     if draw(st.booleans()):
         extra = whole(draw, 0, most - len(chosen))
         chosen += map(tuple, generator(draw).integers(0, 100, (extra, 2)).tolist())
-    distinct = dict.fromkeys(chosen)
+    step = max(1, int(grain))
+    distinct = dict.fromkeys((x - x % step, y - y % step) for x, y in chosen)
     spare = _round_points()
     while len(distinct) < least:
         distinct.setdefault(next(spare))
@@ -73,7 +75,7 @@ def _point_sets(draw: st.DrawFn, least: int, most: int) -> Points:
             break
         if replacement not in distinct:
             points[-1] = replacement
-    if off_grid:
+    if grain < 1:
         points = np.round(points + generator(draw).integers(0, 100, points.shape) / 100, 2)
     return points
 

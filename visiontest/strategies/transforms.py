@@ -7,13 +7,13 @@ import operator
 from hypothesis import strategies as st
 
 from visiontest.base.errors import InputError
+from visiontest.core.seeds import stable_hash
 from visiontest.degradations.transform import Transform
 from visiontest.strategies.choices import whole
 
 MAX_SHIFT = 2000
 SCALES = (0.5, 2.0)
-# In hundredths of a degree. An angle is rounded up to a grain, and shrinking makes the grain coarser.
-_GRAINS = (9000, 1500, *[100] * 14, *[1] * 24)
+_ROUND_ANGLES = tuple(dict.fromkeys(angle for step in (90, 45, 30, 15, 5) for angle in range(0, 360, step)))
 # Thirds and tenths have no exact binary form, so they move a point off a bin's edge.
 _FRACTIONS = (0, 0.5, 0.25, 0.1, 1 / 3, 0.7)
 
@@ -96,10 +96,12 @@ def _chain(*steps: Transform) -> Transform:
 
 
 def _angle(draw: st.DrawFn) -> float:
-    grain = _GRAINS[draw(st.integers(0, len(_GRAINS) - 1))]
-    # One draw alone decides the direction: Hypothesis often copies a value to other draws of the same range.
-    hundredths = 500 * draw(st.integers(0, 71)) + 100 * draw(st.integers(0, 4)) + draw(st.integers(0, 99))
-    return -(-hundredths // grain) * grain % 36000 / 100
+    """Hashed, since Hypothesis copies values between draws, and would crowd plain digits toward zero."""
+    digits = [draw(st.integers(0, 71)) for _ in range(4)]
+    if not any(digits[:-1]):
+        return _ROUND_ANGLES[digits[-1]]
+    fine, hundredths = divmod(stable_hash(*digits) % (4 * 36000), 36000)
+    return hundredths / 100 if fine == 0 else hundredths // 100
 
 
 def _shift(draw: st.DrawFn, reach: float, lossless: bool) -> list[float]:

@@ -22,6 +22,7 @@ from visiontest.gates.properties.trial import Case, Trial, Violation, cases_of
 # Without resampling, points may differ by what a refinement in float32 leaves.
 _POINT_ROUNDING = 0.01
 _NOUNS = {"edges": "an edge map", "mask": "a mask", "labels": "a label map", "map": "a graded map", "points": "points"}
+_BLANK = "Its output was blank for every image, so the property says nothing. Pass images in which it finds something."
 _MARK = (230, 30, 30)
 
 
@@ -93,9 +94,6 @@ def assert_equivariant(
         panels = functools.partial(_panels, case, pad, taken_for, before, after, gap.where)
         return Violation(str(case["transform"]), finding, panels)
 
-    blank = (
-        "Its output was blank for every image, so the property says nothing. Pass images on which it finds something."
-    )
     options = {"tolerance": tolerance, "resampled_tolerance": resampled_tolerance, "max_distance": max_distance}
     Trial(
         gate=assert_equivariant,
@@ -103,9 +101,10 @@ def assert_equivariant(
         subject=subject,
         cases=cases_of({"transform": group.strategy(), "a": source.strategy}),
         keys=["transform", "a"],
+        group=group,
         judge=judge,
         options={"kind": kind, **options, "pad": pad},
-        vacuous=lambda: None if found_something else blank,
+        vacuous=lambda: None if found_something else _BLANK,
     ).run(example, max_examples)
 
 

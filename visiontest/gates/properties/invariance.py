@@ -87,6 +87,7 @@ def assert_isometry_invariant(
         subject=subject,
         cases=cases_of(parts),
         keys=list(parts),
+        group=group,
         judge=judge,
         options={"kind": kind, "input": source.form, **options},
         vacuous=_never_varies(subject, allow_constant),
@@ -158,9 +159,9 @@ def assert_subset_invariant(
                     Panel(inputs[0], f"{names[0]}: the part", is_image=False, behind=behind, wrong=True),
                     Panel(inputs[1], f"{names[1]}: the whole", is_image=False),
                 ]
-                kept = f"a subset c of {len(part)} of a's {len(whole)} points"
+                kept = f"keeping {len(part)} of a's {len(whole)} points as c"
                 finding = f"{formula} = {found.found}, not 0{allowed}."
-                return Violation(f"{kept} and {transform} (case {number})" if moved else kept, finding, panels.copy)
+                return Violation(f"{kept}, with {transform} (case {number})" if moved else kept, finding, panels.copy)
         return None
 
     Trial(
@@ -169,6 +170,7 @@ def assert_subset_invariant(
         subject=subject,
         cases=cases(),
         keys=["transform", "a", "kept"],
+        group=group,
         judge=judge,
         options={"input": source.form, "tolerance": tolerance},
         vacuous=_never_varies(subject, allowed=False, way_out=""),
@@ -208,9 +210,7 @@ def assert_order_invariant(
         points = case["a"].data
         order = _indices(case, "order", len(points))
         if len(order) != len(points):
-            raise InputError(
-                f"The example's order has {len(order)} indices. Give one for each of {len(points)} points."
-            )
+            raise InputError(f"The example's order has {len(order)} indices. Give one for each point of a.")
         others = [case[name].data for name in subject.names[1:]]
         cause = _order_words(order)
         # Only a is reordered, and it takes each place in turn.

@@ -1,7 +1,7 @@
 """The group that a property draws its transforms from, and how one is applied to an image without loss."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ class Group:
     max_shift: float | None
     transforms: Any
     is_image: bool
+    _turns_seen: set[bytes] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         if self.transforms is not None:
@@ -56,6 +57,15 @@ class Group:
             free = strategies.isometries(max_shift=self._reach, **shared)
         # Quarter turns have code of their own in many algorithms, and on images only they meet the strict tolerance.
         return st.integers(0, 3).flatmap(lambda way: free if way else exact)
+
+    def is_repeat(self, transform: Transform) -> bool:
+        """Whether this oblique angle has come up before. Most of Hypothesis's examples are edits of the last one."""
+        turn = transform.matrix[:2, :2]
+        if self.transforms is not None or not turn.all():
+            return False
+        repeated = turn.tobytes() in self._turns_seen
+        self._turns_seen.add(turn.tobytes())
+        return repeated
 
     @property
     def _reach(self) -> float:

@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from hypothesis import Phase, find, settings
+from hypothesis import Phase, find, reject, settings
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
@@ -20,6 +20,7 @@ from visiontest.degradations.transform import Transform
 from visiontest.gates.outcome import Outcome, conclude
 from visiontest.gates.properties.drawing import Panel, draw_panels
 from visiontest.gates.properties.inputs import Input
+from visiontest.gates.properties.moving import Group
 from visiontest.gates.properties.spelling import array_code, array_words, as_array
 from visiontest.gates.properties.subject import Fault, Subject
 
@@ -54,6 +55,7 @@ class Trial:
     keys: Sequence[str]
     judge: Callable[[Case], Violation | None]
     options: Mapping[str, Any]
+    group: Group | None = None
     vacuous: Callable[[], str | None] = lambda: None
     _verdicts: dict[str, Violation | Fault | None] = field(default_factory=dict)
     _smallest: tuple[Case | None, Violation | Fault] | None = None
@@ -102,6 +104,8 @@ class Trial:
         limits: list[float] = []
 
         def is_counterexample(case: Case) -> bool:
+            if self._smallest is None and self.group and self.group.is_repeat(case["transform"]):
+                reject()
             try:
                 failed = self._fails(case)
             except Exception as error:  # not the algorithm's, so there is nothing to shrink

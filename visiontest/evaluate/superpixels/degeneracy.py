@@ -9,8 +9,11 @@ import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.builder import ResultBuilder
+from visiontest.core.evidence import evidence_for
 from visiontest.core.item import Item
-from visiontest.core.where import Where, is_number, where_key
+from visiontest.core.result import Result
+from visiontest.core.views import Gallery, View
+from visiontest.core.where import Where, agrees, is_number, where_key
 from visiontest.metrics.label_maps import LabelMap, near
 
 
@@ -70,6 +73,19 @@ class Limits:
             f"an image has no boundary, over {self.max_density_ratio:g} times the boundary density of a square grid, "
             f"or a boundary within the tolerance of over {self.max_coverage * 100:g}% of its pixels."
         )
+
+
+def flagged_galleries(result: Result) -> list[View]:
+    """Each algorithm's first flagged output. Its scores may be perfect, so it is not among the worst."""
+    rows = {}
+    for flag in result.flags:
+        cells = [cell for cell in result.cells("segments") if agrees(cell.where, flag.where)]
+        failed = any(failure.item in flag.items and failure.where == flag.where for failure in result.failures)
+        if cells and not failed and flag.where["algorithm"] not in rows:
+            item_id = (flag.items or cells[0].ids)[0]
+            evidence = evidence_for(result, "segments", item_id, cells[0].where, flag.reason, pictures=True)
+            rows[flag.where["algorithm"]] = evidence
+    return [Gallery("Flagged outputs", list(rows.values()))] if rows else []
 
 
 def grid_density(count: int, pixels: int) -> float:

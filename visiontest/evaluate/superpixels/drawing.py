@@ -36,4 +36,4 @@ def outlined(image: NDArray[Any], superpixels: LabelMap, caption: str) -> Pictur
 
 def in_mean_colors(image: NDArray[Any], superpixels: LabelMap) -> Picture:
     colors = np.rint(superpixels.mean_colors(to_uint8(image))).astype(np.uint8)
-    return marked(colors[superpixels.labels], "mean colors")
+    return marked(colors[superpixels.labels], f"{superpixels.count:,} mean colors")

@@ -15,6 +15,7 @@ from visiontest.core.item import Item
 from visiontest.core.result import Result
 from visiontest.core.views import Curve, Evidence, Gallery, Picture, Table, View
 from visiontest.core.where import Where, in_words, where_key
+from visiontest.evaluate.superpixels.degeneracy import flagged_galleries
 from visiontest.evaluate.superpixels.drawing import BLUE, INK, ORANGE, in_mean_colors, marked, outlined
 from visiontest.evaluate.superpixels.scoring import reference_of
 from visiontest.evaluate.superpixels.segmenting import Count, Request, Segmenter, count_in
@@ -38,7 +39,7 @@ class QualityPictures:
         image = item.image
         superpixels = self._segment(item, image, str(where["algorithm"]), count_in(where))
         reference = reference_of(item, image)
-        pictures = _overview(image, superpixels)
+        pictures = [_counted(image, superpixels)]
         if "segmentations" in item.truth:
             leaks = [superpixels.leaked(segmentation) for segmentation in reference.segmentations]
             worst = max(range(len(leaks)), key=lambda annotator: leaks[annotator].sum())
@@ -48,7 +49,7 @@ class QualityPictures:
             truth, reached = reference.boundary, near(superpixels.boundary, self.tolerance)
             layers = (truth & reached, BLUE), (truth & ~reached, ORANGE)
             pictures.append(marked(image, "true boundaries: found in blue, missed in orange", *layers, pale=True))
-        return pictures
+        return pictures if len(pictures) > 1 else [*pictures, in_mean_colors(image, superpixels)]
 
     def gallery(self, counts: Sequence[Count]) -> Gallery:
         item = self.dataset[0]
@@ -59,7 +60,7 @@ class QualityPictures:
         for name in self.runner.algorithms:
             try:
                 maps = [self._segment(item, image, name, count) for count in counts]
-                rows.append(Evidence(name, [picture for one in maps for picture in _overview(image, one)]))
+                rows.append(Evidence(name, [draw(image, one) for draw in (_counted, in_mean_colors) for one in maps]))
             except (AlgorithmError, InputError, OSError) as error:
                 rows.append(Evidence(f"{name}. No picture: {error}"))
         return Gallery(f"Boundaries and mean colors of {item.id}", rows)
@@ -72,8 +73,8 @@ class QualityPictures:
         return segmented.superpixels
 
 
-def _overview(image: NDArray[Any], superpixels: LabelMap) -> list[Picture]:
-    return [outlined(image, superpixels, counted(superpixels.count, "segment")), in_mean_colors(image, superpixels)]
+def _counted(image: NDArray[Any], superpixels: LabelMap) -> Picture:
+    return outlined(image, superpixels, counted(superpixels.count, "segment"))
 
 
 def quality_views(result: Result, *, pictures: QualityPictures) -> list[View]:
@@ -88,7 +89,7 @@ def quality_views(result: Result, *, pictures: QualityPictures) -> list[View]:
     if tuned := result.details["tuned"]:
         rows = [[row["algorithm"], row.get("n_segments", ""), in_words(row["parameters"])] for row in tuned]
         views.append(Table("Tuned parameters", ["algorithm", "n_segments", "parameters"], rows))
-    views.append(pictures.gallery(_spread(counts)))
+    views += [*flagged_galleries(result), pictures.gallery(_spread(counts))]
     judged = [name for name, metric in result.metrics.items() if metric.better and not metric.timing]
     if judged:
         views.append(worst_gallery(result, judged[0], count=2, title="Worst images"))
@@ -110,4 +111,9 @@ def _side_by_side(result: Result, names: Sequence[str], title: str) -> Table:
         [*(where.get(axis, "") for axis in axes), *(scores[name].get(key, "") for name in names)]
         for key, where in conditions.items()
     ]
-    return Table(title, [*axes, *names], rows, caption="The label maps are the same in every column.")
+    return Table(
+        title,
+        [*axes, *(name.replace("_", " ") for name in names)],
+        rows,
+        caption="The label maps are the same in every column.",
+    )

@@ -11,6 +11,7 @@ from visiontest.core.result import Result
 from visiontest.core.views import Curve, Picture, View
 from visiontest.core.where import Where, agrees
 from visiontest.evaluate.superpixels.conditions import Canvas, Condition, unit_of
+from visiontest.evaluate.superpixels.degeneracy import flagged_galleries
 from visiontest.evaluate.superpixels.drawing import BLUE, INK, ORANGE, marked, outlined
 from visiontest.evaluate.superpixels.segmenting import Count, Request, Segmenter, count_axis, count_in
 from visiontest.metrics.label_maps import LabelMap, boundary_of, near
@@ -68,4 +69,5 @@ def stability_views(result: Result) -> list[View]:
         for name in map(str, result.axes()["degradation"])
         if len(result.select(degradation=name).axes()["strength"]) > 1
     ]
-    return [*curves, worst_gallery(result, "f_measure", count=2, title="Least stable images")]
+    worst = worst_gallery(result, "f_measure", count=2, title="Least stable images")
+    return [*curves, *flagged_galleries(result), worst]

@@ -51,7 +51,8 @@ def block_scenes(
     arrangement: a whole number that picks the blocks and their places, or your own blocks as a list of
         (N, 3) arrays of corners.
 
-    Truth: `boundaries` and `segmentations` (a list of one map each), `objects`, `mask`, `lines` and `lines_3d`.
+    Truth: `boundaries` and `segmentations` (a list of one map each), `objects`, `mask`, `lines`, `lines_3d`,
+    and `camera`, the 3 × 4 matrix that takes the one to the other.
     """
     count = whole_number("count", count, 1, 1_000_000)
     given = {
@@ -100,6 +101,8 @@ class _Shot:
                 raise InputError(f"{name}={place} lies inside a block of scene {self.number}. Move it farther out.")
         if self.camera == tuple(_TARGET):
             raise InputError(f"camera={self.camera} is the point that the camera looks at. Move it farther out.")
+        if self.aperture and self.oversampling == 1:
+            raise InputError(f"aperture={self.aperture:g} cannot blur with one ray for each pixel. Raise oversampling.")
         truth = ("boundaries", "segmentations", "objects", "mask", "lines", "lines_3d")
         controls = {control.name: getattr(self, control.name) for control in fields(self)[1:]}
         return Item(
@@ -126,8 +129,14 @@ class _Shot:
             from visiontest.scenes.render import render
 
             light = _position(self.light, _LIGHT_ELEVATION, _LIGHT_DISTANCE)
-            optics = {"reflectivity": self.reflectivity, "aperture": self.aperture}
-            return render(self.scene(), self.view(), light, samples=self.oversampling, threads=None, **optics)
+            return render(
+                self.scene(),
+                self.view(),
+                light,
+                samples=self.oversampling,
+                reflectivity=self.reflectivity,
+                aperture=self.aperture,
+            )
 
         return cached("block_scenes", self.recipe(), compute)
 

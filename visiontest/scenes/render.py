@@ -56,7 +56,7 @@ def solid_of_face(scene: Scene) -> NDArray[np.int32]:
     return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
 
 
-def _geometry(scene: Scene) -> tuple[Floats, NDArray[np.int64], Floats]:
+def _geometry(scene: Scene) -> tuple[Floats, NDArray[np.uint64], Floats]:
     """A hierarchy of bounding boxes, and all planes with the ground's last."""
     boxes = np.array([(s.corners.min(axis=0) - CONTACT, s.corners.max(axis=0) + CONTACT) for s in scene.solids])
     first_plane = np.cumsum([0, *(len(solid.planes) for solid in scene.solids)])
@@ -76,7 +76,7 @@ def _geometry(scene: Scene) -> tuple[Floats, NDArray[np.int64], Floats]:
 
     add(np.arange(len(boxes)))
     planes = np.vstack([*(solid.planes for solid in scene.solids), (0.0, 0.0, 1.0, 0.0)])
-    return np.array(bounds), np.array(links, dtype=np.int64), planes
+    return np.array(bounds), np.array(links, dtype=np.uint64), planes
 
 
 def _cheapest_split(boxes: Floats, members: NDArray[np.intp]) -> list[NDArray[np.intp]]:

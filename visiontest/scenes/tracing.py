@@ -21,12 +21,13 @@ _HAZE_SLOPE = 0.15
 _SKY_GRAY = 0.45
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
+_inlined = njit(nogil=True, error_model="numpy", forceinline=True)
 
 
-@_kernel
+@_inlined
 def nearest_face(
     bounds: Floats,
-    links: NDArray[np.int64],
+    links: NDArray[np.uint64],
     planes: Floats,
     origin: tuple[float, float, float],
     direction: tuple[float, float, float],
@@ -42,8 +43,8 @@ def nearest_face(
     face = SKY
     if dz < 0 and -oz * rz < limit:
         limit, face = -oz * rz, GROUND
-    node = 0
-    while node < len(links):
+    node = np.uint64(0)
+    while node < np.uint64(len(links)):
         x0, x1 = (bounds[node, 0] - ox) * rx, (bounds[node, 3] - ox) * rx
         y0, y1 = (bounds[node, 1] - oy) * ry, (bounds[node, 4] - oy) * ry
         z0, z1 = (bounds[node, 2] - oz) * rz, (bounds[node, 5] - oz) * rz
@@ -58,7 +59,7 @@ def nearest_face(
             height = planes[plane, 0] * ox + planes[plane, 1] * oy + planes[plane, 2] * oz + planes[plane, 3]
             if rate < 0:
                 if -height / rate > enter:
-                    enter, entered = -height / rate, plane
+                    enter, entered = -height / rate, np.int64(plane)
             elif height > 0:
                 leave = -1.0
                 break
@@ -66,11 +67,11 @@ def nearest_face(
                 leave = -height / rate
         if entered != SKY and enter < leave:
             limit, face = enter, entered
-        node += 1
+        node += np.uint64(1)
     return limit, face
 
 
-@_kernel
+@_inlined
 def _noise(lattice: NDArray[np.float32], x: float, y: float, z: float) -> float:
     """Smooth value noise in [−1, 1]. The lattice repeats its first layer at the end of each axis."""
     i, j, k = math.floor(x), math.floor(y), math.floor(z)
@@ -87,7 +88,7 @@ def _noise(lattice: NDArray[np.float32], x: float, y: float, z: float) -> float:
 @_kernel
 def shade_rows(
     bounds: Floats,
-    links: NDArray[np.int64],
+    links: NDArray[np.uint64],
     planes: Floats,
     surfaces: Floats,
     lattice: NDArray[np.float32],
@@ -152,7 +153,7 @@ def shade_rows(
 
 
 @_kernel
-def label_pixels(bounds: Floats, links: NDArray[np.int64], planes: Floats, ray: Floats, out: NDArray[Any]) -> None:
+def label_pixels(bounds: Floats, links: NDArray[np.uint64], planes: Floats, ray: Floats, out: NDArray[Any]) -> None:
     """The plane that each pixel's ray meets, counted from 1; 0 is the ground or the sky."""
     for row in range(out.shape[0]):
         for column in range(out.shape[1]):

@@ -85,7 +85,7 @@ def _bergholm(bench: Workbench, *, start_sigma: float, end_sigma: float, thresho
 
 
 def _within_one_pixel(edges: EdgeMap) -> EdgeMap:
-    # Thirty times as fast as ndimage.binary_dilation.
+    # Far faster than ndimage.binary_dilation.
     padded = np.pad(edges, 1)
     rows = padded[:-2] | padded[1:-1] | padded[2:]
     return rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]

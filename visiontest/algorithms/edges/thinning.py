@@ -26,17 +26,24 @@ def thin_weakest_first(region: EdgeMap, strength: Floats) -> EdgeMap:
     order = np.sort(bits[pixels].astype(np.int64) << _PIXEL_BITS | pixels)
     width = edges.shape[1]
     ring = np.array([1, 1 - width, -width, -1 - width, -1, width - 1, width, width + 1], dtype=np.int64)
-    _remove_in_order(edges.ravel().view(np.uint8), bits, order, ring, _removable())
+    # A band two pixels wide that fades along its length would be eaten from its weak end, unless its tip is spared.
+    for spare_tips in (True, False):
+        _remove_in_order(edges.ravel().view(np.uint8), bits, order, ring, _removable(spare_tips))
+        order = order[edges.ravel()[order & _PIXEL_MASK]]
     return edges
 
 
 @cache
-def _removable() -> NDArray[np.bool_]:
-    """For each ring of eight neighbors: is Yokoi's connectivity number 1, and the center no end of a line?"""
+def _removable(spare_tips: bool) -> NDArray[np.bool_]:
+    """For each ring of eight neighbors: is Yokoi's connectivity number 1, and the center no end of a line?
+
+    An end has one neighbor. A tip has two that lie side by side.
+    """
     on = (np.arange(256)[:, None] >> np.arange(8)) & 1
     off = 1 - on
     crossings = off - off * np.roll(off, -1, axis=1) * np.roll(off, -2, axis=1)
-    return (crossings[:, ::2].sum(axis=1) == 1) & (on.sum(axis=1) > 1)
+    tip = (on.sum(axis=1) == 2) & (on & np.roll(on, 1, axis=1)).any(axis=1)
+    return (crossings[:, ::2].sum(axis=1) == 1) & (on.sum(axis=1) > 1) & ~(tip & spare_tips)
 
 
 @njit(cache=True, nogil=True)

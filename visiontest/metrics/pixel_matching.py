@@ -13,7 +13,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 Indices = NDArray[np.int32]
-Costs = NDArray[np.int64]
+# Numba checks every signed index for wrapping round, which costs a third of the time here.
+Unsigned = NDArray[np.uint32]
+Whole = NDArray[np.int64]
 
 # Distances are whole numbers of this fraction of a pixel, so that sums are exact and the same on every machine.
 _UNITS = 2**30
@@ -60,22 +62,27 @@ class PixelMatcher:
         surplus = np.ones(len(self._near), bool)
         surplus[owner[(owner >= 0) & ~scarce]] = False
         in_surplus = surplus[near]
-        partner = _assign(near[~in_surplus], *graph, scarce)
+        partner = _assign(_scattered(near[~in_surplus]), *graph, scarce)
         rivals = near[in_surplus]
         sought = np.flatnonzero(scarce).astype(np.int32)
-        found = _assign(sought, *_transposed(rivals, *graph, size), np.zeros(len(rivals), bool))
+        found = _assign(_scattered(sought), *_transposed(rivals, *graph, size), np.zeros(len(rivals), bool))
         partner[found[found >= 0]] = rivals[found >= 0]
         return partner
 
 
+def _scattered(sources: Indices) -> Indices:
+    """Coarse to fine. In order along a curve, each new pixel would push all the pairs before it."""
+    return np.concatenate([sources[first::8] for first in (0, 4, 2, 6, 1, 5, 3, 7)])
+
+
 @njit(cache=True)
 def _pairs(
-    pixels: Costs, true_x: Costs, before: Indices, height: int, width: int, half_widths: Costs, units: Costs
-) -> tuple[Costs, Indices, Costs]:
+    pixels: Whole, true_x: Whole, before: Indices, height: int, width: int, half_widths: Whole, units: Whole
+) -> tuple[Unsigned, Unsigned, Whole]:
     """Adjacency lists. `before[i]` counts the true pixels ahead of pixel `i`, so each row of a disc is one run."""
     reach = len(half_widths) - 1
-    start = np.empty(len(pixels) + 1, np.int64)
-    target, cost = np.empty(0, np.int32), np.empty(0, np.int64)
+    start = np.empty(len(pixels) + 1, np.uint32)
+    target, cost = np.empty(0, np.uint32), np.empty(0, np.int64)
     for filling in range(2):
         total = 0
         for index in range(len(pixels)):
@@ -93,12 +100,14 @@ def _pairs(
                 total += end - first
         if not filling:
             start[len(pixels)] = total
-            target, cost = np.empty(total, np.int32), np.empty(total, np.int64)
+            target, cost = np.empty(total, np.uint32), np.empty(total, np.int64)
     return start, target, cost
 
 
 @njit(cache=True)
-def _largest_matching(sources: Indices, start: Costs, target: Indices, size: int) -> tuple[Indices, NDArray[np.bool_]]:
+def _largest_matching(
+    sources: Indices, start: Unsigned, target: Unsigned, size: int
+) -> tuple[Indices, NDArray[np.bool_]]:
     """Each target's source in some largest matching, and the targets for which sources are in surplus."""
     owner, seen_by = np.empty(size, np.int32), np.empty(size, np.int32)
     queue, came_from = np.empty(size, np.int32), np.empty(size, np.int32)
@@ -136,10 +145,10 @@ def _largest_matching(sources: Indices, start: Costs, target: Indices, size: int
 
 @njit(cache=True)
 def _transposed(
-    sources: Indices, start: Costs, target: Indices, cost: Costs, size: int
-) -> tuple[Costs, Indices, Costs]:
+    sources: Indices, start: Unsigned, target: Unsigned, cost: Whole, size: int
+) -> tuple[Unsigned, Unsigned, Whole]:
     """The lists of these sources turned round, pointing at positions in `sources`."""
-    new_start = np.empty(size + 2, np.int64)
+    new_start = np.empty(size + 2, np.uint32)
     for at in range(size + 2):
         new_start[at] = 0
     for source in sources:
@@ -147,7 +156,7 @@ def _transposed(
             new_start[target[pair] + 2] += 1
     for at in range(size):
         new_start[at + 2] += new_start[at + 1]
-    new_target, new_cost = np.empty(new_start[size + 1], np.int32), np.empty(new_start[size + 1], np.int64)
+    new_target, new_cost = np.empty(new_start[size + 1], np.uint32), np.empty(new_start[size + 1], np.int64)
     for index in range(len(sources)):
         for pair in range(start[sources[index]], start[sources[index] + 1]):
             slot = new_start[target[pair] + 1]
@@ -157,11 +166,11 @@ def _transposed(
 
 
 @njit(cache=True)
-def _assign(sources: Indices, start: Costs, target: Indices, cost: Costs, barred: NDArray[np.bool_]) -> Indices:
+def _assign(sources: Indices, start: Unsigned, target: Unsigned, cost: Whole, barred: NDArray[np.bool_]) -> Indices:
     """Each target's source in the cheapest matching that covers all `sources`, which must exist."""
     size = len(barred)
     owner, came_from = np.empty(size, np.int32), np.empty(size, np.int32)
-    frontier, settled = np.empty(size, np.int32), np.empty(size, np.int32)
+    frontier, settled = np.empty(size, np.uint32), np.empty(size, np.uint32)
     price, reach = np.empty(size, np.int64), np.empty(size, np.int64)
     # `paid` is the cost of a target's own pair, and `offer` that of the pair through which a search came to it.
     paid, offer = np.empty(size, np.int64), np.empty(size, np.int64)

@@ -72,16 +72,15 @@ def assert_ranking_consistent(
             Drop(metric, theirs, ours, ours.metric.sign, 0), rival=str(theirs.where["algorithm"])
         )[:2]
     ]
+    vacuous = [problem for verdict in verdicts for problem in _vacuous(verdict.ranking, allowed, tested)]
+    summary = _summary(worst, "changes" if order is None else "differs")
     conclude(
         Outcome(
             claim=f"{claim} across {across}" + (f", beyond noise at {confidence * 100:g}%" if confidence else ""),
-            summary=_summary(worst, "changes" if order is None else "differs"),
+            summary=vacuous[0] if vacuous and worst.passed else summary,
             result=result,
             checks=[check for verdict in verdicts for check in _checks(verdict)],
-            problems=[
-                *flag_problems(result, [metric]),
-                *(problem for verdict in verdicts for problem in _vacuous(verdict.ranking, allowed, tested)),
-            ],
+            problems=[*flag_problems(result, [metric]), *vacuous],
             remarks=[worst.ranking._findings(), *failure_remarks(result)],
             evidence=gather_evidence(result, suspects),
             views=worst.ranking.views,

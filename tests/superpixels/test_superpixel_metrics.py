@@ -148,6 +148,7 @@ def test_nearness_equals_scipys_distance_transforms(radius):
         lambda labels: labels * 1000 - 5000,
         lambda labels: labels.astype(np.uint64) + np.uint64(2**63 + 1),
         lambda labels: (labels * 5 - 120).astype(np.int8),
+        lambda labels: labels.astype(np.uint16) * 1000,
         lambda labels: labels.astype(np.float32) - 3,
         lambda labels: labels * 1e200,
         lambda labels: np.asfortranarray(labels),

@@ -31,8 +31,8 @@ def test_an_equivariant_algorithm_scores_exactly_one_without_tolerance(mosaics, 
 def test_the_default_transforms_are_undone(mosaics, by_color):
     result = stability(by_color, mosaics[:1])
     assert result.axes()["degradation"] == ["shift", "rotation", "scale", "shear"]
-    # Interpolation darkens the image's rim, which this algorithm takes for new boundaries; the old ones stay.
-    assert min(scores(result, "recall").values()) > 0.99
+    # Resampling darkens the image's rim; were that scored, precision would fall far below this.
+    assert min(scores(result).values()) > 0.99
 
 
 def test_a_grid_scores_what_is_worked_out_by_hand(mosaics):
@@ -143,7 +143,7 @@ def test_a_failure_on_a_changed_image_is_counted_there(mosaics, by_color):
 @pytest.mark.parametrize("degradations", [{"rotation": 30}, {"gaussian_noise": 0.2}, vt.Transform.shear(0.2)], ids=str)
 def test_the_evidence_rebuilds_the_very_input(mosaics, by_color, degradations):
     seen, spy = recording(by_color)
-    result = stability(spy, mosaics[:1], degradations=degradations, seed=3)
+    result = stability(spy, mosaics[:1], degradations=degradations, tolerance=0, seed=3)
     (row,) = result.views[-1].rows
     assert len(row.pictures) == 3
     assert np.array_equal(eval(row.rebuild, {"vt": vt, "dataset": mosaics}), seen[1][0])

@@ -71,6 +71,11 @@ def _from_zero(labels: NDArray[Any]) -> tuple[NDArray[np.int32], int]:
     return flat, high - low + 1
 
 
+def _as_indices(labels: NDArray[Any]) -> tuple[NDArray[Any], int]:
+    """As `_from_zero`, but 16-bit maps such as BSDS500's serve as they are."""
+    return (labels.ravel(), int(labels.max()) + 1) if labels.dtype == np.uint16 else _from_zero(labels)
+
+
 class Overlap(NamedTuple):
     """One entry for each superpixel and segment that share pixels, ordered by superpixel."""
 
@@ -99,19 +104,21 @@ class LabelMap:
         return np.count_nonzero(self.boundary) / self.labels.size
 
     @cached_property
-    def groups(self) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        from visiontest.metrics.superpixel_kernels import group_pixels
+    def groups(self) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]]:
+        """Runs of pixels sorted by label, each label's first run, and its size."""
+        from visiontest.metrics.superpixel_kernels import group_runs
 
-        return group_pixels(self.labels.ravel(), self.count)
+        flat = self.labels.ravel()
+        return group_runs(flat, np.append(np.flatnonzero(flat[:-1] != flat[1:]) + 1, flat.size), self.count)
 
-    @cached_property
+    @property
     def sizes(self) -> NDArray[np.int64]:
-        return np.diff(self.groups[1])
+        return self.groups[2]
 
     def overlap(self, segmentation: NDArray[Any]) -> Overlap:
         from visiontest.metrics.superpixel_kernels import overlaps
 
-        superpixel, segment, shared = overlaps(*self.groups, *_from_zero(segmentation)).T
+        superpixel, segment, shared = overlaps(*self.groups[:2], *_as_indices(segmentation)).T
         return Overlap(superpixel, segment, shared.astype(np.int64), self.sizes[superpixel] - shared)
 
     def leaked(self, segmentation: NDArray[Any]) -> Mask:
@@ -119,7 +126,7 @@ class LabelMap:
         pairs = self.overlap(segmentation)
         by_size = np.lexsort((pairs.inside, pairs.superpixel))
         main_segment = pairs.segment[by_size[np.cumsum(np.bincount(pairs.superpixel)) - 1]]
-        return main_segment[self.labels] != _from_zero(segmentation)[0].reshape(self.labels.shape)
+        return main_segment[self.labels] != _as_indices(segmentation)[0].reshape(self.labels.shape)
 
     def mean_colors(self, image: NDArray[Any]) -> NDArray[np.float64]:
         """A count × channels array."""

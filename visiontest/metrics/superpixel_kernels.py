@@ -15,69 +15,78 @@ def close_gaps(labels: Int32s, span: int) -> int:
     """Renumber flat labels below `span` in place, in order of first appearance. Returns their count."""
     number = np.full(span, -1, np.int32)
     count = 0
-    for pixel in range(labels.size):
-        label = labels[pixel]
-        if number[label] < 0:
+    for label in labels:
+        if number[np.uint32(label)] < 0:
             number[label] = count
             count += 1
-        labels[pixel] = number[label]
+    for pixel in range(labels.size):
+        labels[pixel] = number[np.uint32(labels[pixel])]
     return count
 
 
 @njit(cache=True)
-def group_pixels(labels: Int32s, count: int) -> tuple[Int32s, Int64s]:
-    """A counting sort: label `k` has the flat pixels `order[starts[k]:starts[k + 1]]`."""
-    starts = np.zeros(count + 1, np.int64)
-    for label in labels:
-        starts[label + 1] += 1
+def group_runs(labels: Int32s, ends: Int64s, count: int) -> tuple[Int32s, Int64s, Int64s]:
+    """Sort the runs of equal flat labels, which stop at `ends`, by counting.
+
+    Label `k` has `sizes[k]` pixels, in the (start, stop) pairs `runs[firsts[k]:firsts[k + 1]]`.
+    """
+    firsts, sizes = np.zeros(count + 1, np.int64), np.zeros(count, np.int64)
+    for end in ends:
+        firsts[labels[end - 1] + 1] += 1
     for label in range(count):
-        starts[label + 1] += starts[label]
-    free = starts.copy()
-    order = np.empty(labels.size, np.int32)
-    for pixel in range(labels.size):
-        order[free[labels[pixel]]] = pixel
-        free[labels[pixel]] += 1
-    return order, starts
+        firsts[label + 1] += firsts[label]
+    runs, free, start = np.empty((ends.size, 2), np.int32), firsts.copy(), 0
+    for end in ends:
+        label = labels[start]
+        runs[free[label], 0], runs[free[label], 1] = start, end
+        free[label] += 1
+        sizes[label] += end - start
+        start = end
+    return runs, firsts, sizes
 
 
 @njit(cache=True)
-def overlaps(order: Int32s, starts: Int64s, segments: Int32s, span: int) -> Int32s:
+def overlaps(runs: Int32s, firsts: Int64s, segments: NDArray[Any], span: int) -> Int32s:
     """Rows (superpixel, segment, shared pixels) for the pairs that meet, by superpixel. No dense table is made."""
-    pairs = np.empty((min(order.size, (starts.size - 1) * span), 3), np.int32)
+    pairs = np.empty((min(segments.size, (firsts.size - 1) * span), 3), np.int32)
     row_of = np.full(span, -1, np.int64)
     rows = 0
-    for superpixel in range(starts.size - 1):
-        first_row, position, end = rows, starts[superpixel], starts[superpixel + 1]
-        while position < end:
-            segment, run_start = segments[order[position]], position
-            while position < end and segments[order[position]] == segment:
-                position += 1
-            if row_of[segment] < first_row:
-                row_of[segment] = rows
-                pairs[rows, 0], pairs[rows, 1], pairs[rows, 2] = superpixel, segment, 0
-                rows += 1
-            pairs[row_of[segment], 2] += position - run_start
+    for superpixel in range(firsts.size - 1):
+        first_row = rows
+        for run in range(firsts[superpixel], firsts[superpixel + 1]):
+            # Unsigned positions spare the check for a negative index.
+            position, stop = np.uint32(runs[run, 0]), np.uint32(runs[run, 1])
+            while position < stop:
+                segment, start = segments[position], position
+                while position < stop and segments[position] == segment:
+                    position += np.uint32(1)
+                if row_of[segment] < first_row:
+                    row_of[segment] = rows
+                    pairs[rows, 0], pairs[rows, 1], pairs[rows, 2] = superpixel, segment, 0
+                    rows += 1
+                pairs[row_of[segment], 2] += position - start
     return pairs[:rows].copy()
 
 
 @njit(cache=True)
-def sums_of_squares(order: Int32s, starts: Int64s, pixels: NDArray[Any]) -> tuple[float, float]:
+def sums_of_squares(runs: Int32s, firsts: Int64s, sizes: Int64s, pixels: NDArray[Any]) -> tuple[float, float]:
     """The (between-superpixel, total) sums of squares of an N × channels array, channels pooled."""
     between = total = 0.0
     for channel in range(pixels.shape[1]):
         # Measuring from one pixel's value keeps a constant channel at exactly zero.
         origin = np.float64(pixels[0, channel])
         whole = squares = weighted = 0.0
-        for superpixel in range(starts.size - 1):
+        for superpixel in range(sizes.size):
             own = 0.0
-            for position in range(starts[superpixel], starts[superpixel + 1]):
-                value = np.float64(pixels[order[position], channel]) - origin
-                own += value
-                squares += value * value
+            for run in range(firsts[superpixel], firsts[superpixel + 1]):
+                for position in range(np.uint32(runs[run, 0]), np.uint32(runs[run, 1])):
+                    value = np.float64(pixels[position, channel]) - origin
+                    own += value
+                    squares += value * value
             whole += own
-            weighted += own * own / (starts[superpixel + 1] - starts[superpixel])
-        between += weighted - whole * whole / order.size
-        total += squares - whole * whole / order.size
+            weighted += own * own / sizes[superpixel]
+        between += weighted - whole * whole / len(pixels)
+        total += squares - whole * whole / len(pixels)
     return between, total
 
 

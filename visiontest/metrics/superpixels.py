@@ -128,7 +128,7 @@ class Scorer:
 
     def accuracy(self) -> float:
         def largest(pairs: Overlap) -> Any:
-            return np.maximum.reduceat(pairs.inside, np.flatnonzero(np.diff(pairs.superpixel, prepend=-1))).sum()
+            return np.maximum.reduceat(pairs.inside, pairs.superpixel.searchsorted(np.arange(self.map.count))).sum()
 
         return self._per_pixel(largest)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visiontest.core.algorithm import Algorithm, Range
+from visiontest.degradations.pixels import checked_image
 
 Image = NDArray[Any]
 Labels = NDArray[Any]
@@ -22,7 +23,7 @@ def as_rgb(image: Image) -> NDArray[np.float64]:
     """`H×W×3` in [0, 1], so that one set of parameters serves gray and color images of any depth."""
     from skimage.util import img_as_float64
 
-    pixels = np.atleast_3d(img_as_float64(image))
+    pixels = np.atleast_3d(img_as_float64(checked_image(image, "The superpixel algorithm")))
     return np.repeat(pixels, 3, axis=2) if pixels.shape[2] == 1 else np.ascontiguousarray(pixels[..., :3])
 
 

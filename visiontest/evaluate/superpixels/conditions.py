@@ -23,6 +23,8 @@ Degradations = str | Transform | Iterable[str | Transform] | Mapping[str, Any] |
 _IN_PLACE = {name: known for name, known in image_degradations().items() if name not in vars(geometric)}
 _NAMES = (*FAMILIES, *_IN_PLACE)
 _MARGIN = 2
+# Of a pixel: the furthest that taking the nearest label can be off.
+_HALF_DIAGONAL = math.sqrt(0.5)
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,14 @@ class Canvas:
             return labels[self.area]
         back = Transform.translation(-self._left, -self._top) @ self._on_canvas(condition.transform).inverse()
         return back.warp_labels(labels, self.shape)
+
+    def scored(self, condition: Condition) -> tuple[slice, slice]:
+        """The image without the rim that resampling mixes with the padding, whose false boundaries are our doing."""
+        rim = 0
+        if condition.transform is not None and not self._on_canvas(condition.transform).is_exact:
+            least_scale = np.linalg.svd(condition.transform.matrix[:2, :2], compute_uv=False)[-1]
+            rim = min(math.ceil(_HALF_DIAGONAL / least_scale), (min(self.shape) - 1) // 2)
+        return slice(rim, self.shape[0] - rim), slice(rim, self.shape[1] - rim)
 
     def code(self, item_id: str, item_code: str, condition: Condition, seed: int) -> str:
         """One line of Python that gives what `changed` does."""

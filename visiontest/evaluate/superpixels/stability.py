@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
+
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.item import Item
@@ -119,7 +121,7 @@ class _Comparing:
         if before is None:
             failed = _Compared({}, error=error)
             return _Answer(request, canvas.grown_for, failed, [failed] * len(self.conditions))
-        unchanged, changed = self._compare(before, before), []
+        unchanged, changed = self._compare(before.labels, before.labels), []
         for condition in self.conditions:
             if condition.is_neutral:
                 changed.append(unchanged)
@@ -127,13 +129,14 @@ class _Comparing:
             where = {**count_axis(count), **condition.where}
             call = request.call(callers[name], canvas.changed(item, image, condition, self.seed), item, where)
             if call.error is None:
-                changed.append(self._compare(LabelMap(canvas.brought_back(call.output, condition)), before))
+                after, scored = canvas.brought_back(call.output, condition), canvas.scored(condition)
+                changed.append(self._compare(after[scored], before.labels[scored]))
             else:
                 changed.append(_Compared({}, error=call.error))
         return _Answer(request, canvas.grown_for, unchanged, changed)
 
-    def _compare(self, after: LabelMap, before: LabelMap) -> _Compared:
-        scores = boundary_agreement(after.labels, before.labels, tolerance=self.tolerance)
+    def _compare(self, labels: NDArray[Any], before: NDArray[Any]) -> _Compared:
+        after, scores = LabelMap(labels), boundary_agreement(labels, before, tolerance=self.tolerance)
         scores |= {"segments": after.count, "boundary_density": after.density}
         return _Compared(scores, self.limits.boundary_problem(after, self.tolerance))
 

@@ -39,13 +39,16 @@ class StabilityPictures:
             call = request.call(caller, changed, item, {**count_axis(count), **condition.where})
         if before is None or call.error is not None:
             raise AlgorithmError(f"the algorithm {error or call.error}")
-        old, new = before.boundary, boundary_of(canvas.brought_back(call.output, condition))
+        scored = canvas.scored(condition)
+        old, new = (
+            boundary_of(labels[scored]) for labels in (before.labels, canvas.brought_back(call.output, condition))
+        )
         kept = old & near(new, self.tolerance)
         layers = (kept, INK), (old & ~kept, ORANGE), (new & ~near(old, self.tolerance), BLUE)
         return [
             outlined(image, before, f"unchanged: {counted(before.count, 'segment')}"),
             outlined(changed, LabelMap(call.output), "changed, on its canvas"),
-            marked(image, "boundaries: kept in gray, lost in orange, new in blue", *layers, pale=True),
+            marked(image[scored], "boundaries: kept in gray, lost in orange, new in blue", *layers, pale=True),
         ]
 
     def rebuild(self, item_id: str, where: Where) -> str:
@@ -62,7 +65,7 @@ def stability_views(result: Result) -> list[View]:
         Curve(
             "f_measure",
             "strength",
-            title=f"Stability under {name}",
+            title="Stability",
             where={"degradation": name},
             x_label=f"{name} ({unit_of(name)})",
         )

@@ -4,6 +4,7 @@ Where a segment's ends lie h₁ and h₂ pixels from the projected line, the squ
 its length l is l (h₁² + h₁h₂ + h₂²) / 3: the squares of √l (h₁ + h₂) / 2 and √(l / 12) (h₁ − h₂).
 """
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +67,13 @@ class Observations:
         # Times the normal of a plane through the camera, these rows give the numerators of both
         # residuals, and the normal of the plane's image in pixels, whose length divides them.
         self._forms = np.concatenate([mixes @ self.rays, to_rays[:, :2]], axis=1)
+
+    def discounting(self, line: int) -> "Observations":
+        """The same observations, with next to no weight on one line."""
+        twin = copy.copy(self)
+        twin._forms = self._forms.copy()
+        twin._forms[self.lines == line, :2] *= 1e-4
+        return twin
 
     def residuals(self, model: Model) -> Floats:
         """`(N, 2)`; their squares add up to the objective."""

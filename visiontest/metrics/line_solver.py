@@ -14,6 +14,7 @@ _MAX_STEPS = 100
 _MAX_RESTARTS = 3
 # The mirrored solution is tried where it lies within this many degrees of the rough rotations.
 _MIRROR_REACH = 40
+_SUSPECT_SHARE = 0.3
 _TOLERANCE = 1e-7
 # Images fix a scene up to a rotation, a translation and a scale.
 _GAUGE = 7
@@ -51,7 +52,13 @@ def _restarts(seen: Observations, last: Solution, rough_rotations: Floats) -> It
     rotations = last.model.rotations
     # This frees a line that is caught on the wrong side of a camera.
     yield triangulated(seen, rotations, last.model.centers)
-    if last.problem:
+    # One such line may also have pulled the cameras so far that it is triangulated where it was.
+    costs = np.bincount(seen.lines, np.square(seen.residuals(last.model)).sum(axis=1))
+    suspect = last.residual > 1e-9 and costs.max() > _SUSPECT_SHARE * costs.sum()
+    if suspect:
+        freed = _System(seen.discounting(int(costs.argmax()))).descend(last.model).model
+        yield triangulated(seen, freed.rotations, freed.centers)
+    if suspect or last.problem:
         yield first_guess(seen, rotations)
     # A scene mirrored in depth and turned the other way gives almost the same images.
     flip = np.diag([1.0, 1, -1])
@@ -124,7 +131,7 @@ class _Blocks(NamedTuple):
 
     def reduced(self, damping: float) -> tuple[Floats, Floats, Floats]:
         """The Schur complement, with the lines eliminated; and the lines' inverse blocks, alone and times coupling."""
-        inverses = np.linalg.inv(_damped(self.lines, damping))
+        inverses: Floats = np.linalg.inv(_damped(self.lines, damping))
         eliminated = (inverses @ self.coupling).reshape(-1, self.coupling.shape[2])
         complement = -self.coupling.reshape(eliminated.shape).T @ eliminated
         count = len(self.cameras)

@@ -117,9 +117,7 @@ class Reconstruction(NamedTuple):
 def detect(caller: Caller, frame: NDArray[Any], geometry: Geometry, view: int, parameters: Mapping[str, float]) -> Call:
     # Named after the original, so that a frame gets the same seed in every sequence that holds it.
     name = f"{geometry.item.metadata['original']}/{geometry.frame_numbers[view]}"
-    return caller(
-        frame, item=name, parameters=parameters, check=partial(_edges_or_segments, frame.shape[:2]), warm=True
-    )
+    return caller(frame, item=name, parameters=parameters, check=partial(_edges_or_segments, frame.shape[:2]))
 
 
 def _edges_or_segments(shape: tuple[int, ...], output: Any) -> NDArray[Any]:

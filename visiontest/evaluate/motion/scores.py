@@ -106,15 +106,9 @@ class Scores:
         return counts
 
     def add_speed(self) -> None:
-        """The mean over all the settings that were tried on a sequence."""
-        seconds: dict[tuple[str, str], list[float]] = {}
-        for key, value in self._trials.seconds.items():
-            if not self._trials.outcomes[key].call_failed:
-                seconds.setdefault((key.algorithm, key.sequence), []).append(value)
-        for name, algorithm in self._trials.runner.algorithms.items():
-            for item_id in self._trials.dataset.ids:
-                if (name, item_id) in seconds and not isinstance(algorithm.fn, Precomputed):
-                    self._builder.add("runtime", item_id, statistics.fmean(seconds[name, item_id]), algorithm=name)
+        for (name, item_id), seconds in self._trials.seconds.items():
+            if not isinstance(self._trials.runner.algorithms[name].fn, Precomputed):
+                self._builder.add("runtime", item_id, statistics.fmean(seconds), algorithm=name)
 
     def _outcome(self, key: Key | None) -> Trial:
         return _UNTRAINED if key is None else self._trials.outcomes[key]

@@ -1,5 +1,6 @@
 """Running trials in rounds: each at most once, and each frame once for all the sequences that hold it."""
 
+import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from visiontest.runner.runner import Runner
 from visiontest.search.narrowing import Setting
 
 # A task loads each frame once for this many settings.
-_SETTINGS_IN_TASK = 13
+_SETTINGS_IN_TASK = 25
 
 
 class Key(NamedTuple):
@@ -32,12 +33,12 @@ class _Task(NamedTuple):
 
 
 class Trials:
-    """The outcome of every trial so far, and the detector's mean time for one of its frames."""
+    """The outcome of every trial so far, and samples of each detector's time for a frame of each sequence."""
 
     def __init__(self, runner: Runner, dataset: Dataset, limits: Limits) -> None:
         self.runner, self.dataset, self.limits = runner, dataset, limits
         self.outcomes: dict[Key, Trial] = {}
-        self.seconds: dict[Key, float] = {}
+        self.seconds: dict[tuple[str, str], list[float]] = {}
 
     def parameters(self, key: Key) -> dict[str, float]:
         return _named(self.runner.callers[key.algorithm], key.setting)
@@ -56,9 +57,11 @@ class Trials:
                 ids = dict.fromkeys(item_id for item_ids in part.values() for item_id in item_ids)
                 tasks.append(_Task(algorithm, [self.dataset[item_id] for item_id in ids], part))
         work = partial(_work, limits=self.limits, seed=self.runner.seed)
-        for answers in self.runner.map(work, tasks, description=description) if tasks else []:
-            for key, trial, seconds in answers:
-                self.outcomes[key], self.seconds[key] = trial, float(seconds)
+        answers = self.runner.map(work, tasks, description=description) if tasks else []
+        for task, (outcomes, seconds) in zip(tasks, answers, strict=True):
+            self.outcomes |= outcomes
+            for item_id, value in seconds.items():
+                self.seconds.setdefault((task.algorithm, item_id), []).append(value)
 
 
 def _named(caller: Caller, setting: Setting) -> dict[str, float]:
@@ -66,25 +69,35 @@ def _named(caller: Caller, setting: Setting) -> dict[str, float]:
     return dict(zip(caller.algorithm.parameters, setting, strict=True)) if setting else {}
 
 
-def _work(callers: Mapping[str, Caller], task: _Task, *, limits: Limits, seed: int) -> list[tuple[Key, Trial, Seconds]]:
+def _work(
+    callers: Mapping[str, Caller], task: _Task, *, limits: Limits, seed: int
+) -> tuple[dict[Key, Trial], dict[str, Seconds]]:
     caller = callers[task.algorithm]
     geometries = {item.id: Geometry(item, limits, seed) for item in task.items}
-    holders = {n: (g, view) for g in geometries.values() for view, n in enumerate(g.frame_numbers)}
-    found: dict[tuple[Setting, int], tuple[Matches | str, float]] = {}
+    holders = {number: (g, view) for g in geometries.values() for view, number in enumerate(g.frame_numbers)}
+    found: dict[tuple[Setting, int], Matches | str] = {}
+    seconds: dict[int, float] = {}
     for number, (geometry, view) in holders.items():
         frame = frame_of(geometry.item, view)
         for setting, ids in task.settings.items():
             if any(number in geometries[item_id].frame_numbers for item_id in ids):
                 call = detect(caller, frame, geometry, view, _named(caller, setting))
-                outcome = call.error or match_frame(call.output, geometry.segments[view], limits).without_strays()
-                found[setting, number] = outcome, call.seconds
-    answers = []
-    for setting, ids in task.settings.items():
-        for item_id in ids:
-            frames, seconds = zip(*(found[setting, n] for n in geometries[item_id].frame_numbers), strict=True)
-            trial = _trial(frames, geometries[item_id], limits)
-            answers.append((Key(task.algorithm, item_id, setting), trial, Seconds(sum(seconds) / len(seconds))))
-    return answers
+                if call.error is None:
+                    found[setting, number] = match_frame(call.output, geometry.segments[view], limits).without_strays()
+                    # Only the first call on a frame is timed, since a detector may keep work for the next.
+                    seconds.setdefault(number, call.seconds)
+                else:
+                    found[setting, number] = call.error
+    outcomes = {
+        Key(task.algorithm, i, setting): _trial(
+            [found[setting, n] for n in geometries[i].frame_numbers], geometries[i], limits
+        )
+        for setting, ids in task.settings.items()
+        for i in ids
+    }
+    timed = {i: [seconds[n] for n in g.frame_numbers if n in seconds] for i, g in geometries.items()}
+    # The median leaves out the call that compiles or loads a model.
+    return outcomes, {item_id: Seconds(statistics.median(times)) for item_id, times in timed.items() if times}
 
 
 def _trial(frames: Sequence[Matches | str], geometry: Geometry, limits: Limits) -> Trial:

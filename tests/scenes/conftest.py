@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import ConvexHull
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def _own_cache(tmp_path_factory):
     """Renders left by an earlier version of the code must not stand in for this one's."""
     with pytest.MonkeyPatch.context() as patch:

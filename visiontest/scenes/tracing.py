@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from visiontest.scenes.blocks import Floats
 
+# The ground is the last row of `planes` and `surfaces`, so it can be looked up like any face.
 GROUND, SKY = -1, -2
 LATTICE = 32
 
@@ -36,6 +37,7 @@ def nearest_face(
     """The first face on a ray before `limit`, with its distance in lengths of `direction`.
 
     Nodes are in depth-first order. `links` holds the node to go on with after a miss, and a leaf's range of planes.
+    It is unsigned, which spares Numba's test for negative indices.
     """
     ox, oy, oz = origin
     dx, dy, dz = direction
@@ -59,7 +61,7 @@ def nearest_face(
             height = planes[plane, 0] * ox + planes[plane, 1] * oy + planes[plane, 2] * oz + planes[plane, 3]
             if rate < 0:
                 if -height / rate > enter:
-                    enter, entered = -height / rate, np.int64(plane)
+                    enter, entered = -height / rate, np.int64(plane)  # type: ignore[assignment]
             elif height > 0:
                 leave = -1.0
                 break

@@ -76,12 +76,12 @@ class Candidates:
 
     def hysteresis(self, low: float, high: float) -> EdgeMap:
         """Candidates of at least `high`, and those of at least `low` that are 8-connected to them."""
-        edges = np.zeros(self._strength.shape, dtype=bool)
+        edges, width = np.zeros(self._strength.shape, dtype=bool), self._strength.shape[1]
         seeds = self._pixels[self._values >= high - ROUNDING]
         edges.ravel()[seeds] = True
         queue = np.empty(len(self._pixels), dtype=np.intp)
         queue[: len(seeds)] = seeds
-        _flood(self._strength.ravel(), edges.shape[1], max(low - ROUNDING, 0.0), queue, len(seeds), edges.ravel())
+        _flood(self._strength.ravel(), width, max(low - ROUNDING, 0.0), queue, len(seeds), edges.ravel())
         return edges
 
 

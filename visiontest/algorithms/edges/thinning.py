@@ -24,7 +24,7 @@ def thin_weakest_first(region: EdgeMap, strength: Floats) -> EdgeMap:
     # The bits of a float that is not negative sort as it does, so one integer holds both strength and place.
     bits = strength.astype(np.float32).view(np.int32).ravel()
     order = np.sort(bits[pixels].astype(np.int64) << _PIXEL_BITS | pixels)
-    width = edges.shape[1]
+    width = region.shape[1]
     ring = np.array([1, 1 - width, -width, -1 - width, -1, width - 1, width, width + 1], dtype=np.int64)
     # A band two pixels wide that fades along its length would be eaten from its weak end, unless its tip is spared.
     for spare_tips in (True, False):

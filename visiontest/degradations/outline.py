@@ -88,7 +88,11 @@ def check_options(diameter: Any, contour: str, polarity: str, suppression: Any) 
 def _material(source: Item | ArrayLike, contour: str, polarity: str) -> tuple[Any, str, str]:
     """The array to work from, with what that settles of the options."""
     if not isinstance(source, Item):
-        return source, "points" if contour == "auto" and np.shape(source)[1:] in ((2,), (1, 2)) else contour, polarity
+        try:
+            array = np.asarray(source)
+        except ValueError:
+            raise InputError("The input has rows of different lengths. Give one image, or N×2 points.") from None
+        return array, "points" if contour == "auto" and array.shape[1:] in ((2,), (1, 2)) else contour, polarity
     has_mask = "mask" in source.truth
     if contour == "points" or (contour == "auto" and not source.has_image and not has_mask):
         return source.truth["points"], "points", polarity

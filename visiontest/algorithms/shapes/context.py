@@ -24,23 +24,25 @@ def shape_context(*, normalize: bool = True, diameter: float = 76) -> Matcher:
     if not (is_number(diameter) and 0 < diameter < math.inf):
         raise InputError(f"diameter={diameter!r} is not a length. Give that of the contours, such as 76.")
     return Matcher(
-        describe=functools.partial(_describe, normalize=normalize, diameter=float(diameter)),
-        distance=_distance,
+        describe=functools.partial(_describe, diameter=float(diameter)),
+        distance=functools.partial(_distance, bool(normalize)),
         bounded=True,
         name="shape context" if normalize else "shape context, not normalized",
     )
 
 
-def _describe(points: ArrayLike, *, normalize: bool, diameter: float) -> NDArray[np.float64]:
-    """`(60, N)`: a column for each point, ring by ring."""
+def _describe(points: ArrayLike, *, diameter: float) -> NDArray[np.float32]:
+    """`(60, N)`: a column of counts for each point, ring by ring."""
     contour = as_points(points)
-    counts = np.zeros((60, len(contour)))
+    counts = np.zeros((60, len(contour)), np.float32)
     _kernels().count_into_bins(contour, diameter, counts)
-    return counts / len(contour) if normalize else counts
+    return counts
 
 
-def _distance(query: NDArray[np.float64], reference: NDArray[np.float64], bound: float = math.inf) -> float:
-    return _kernels().shape_cost(query, reference, float(bound))
+def _distance(
+    normalize: bool, query: NDArray[np.float32], reference: NDArray[np.float32], bound: float = math.inf
+) -> float:
+    return _kernels().shape_cost(query, reference, normalize, float(bound))
 
 
 @functools.cache

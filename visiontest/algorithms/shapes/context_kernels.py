@@ -1,17 +1,20 @@
 """The inner loops of the shape context."""
 
 import numpy as np
-from numba import njit
+from numba import njit, uintp
 from numpy.typing import NDArray
 
 Values = NDArray[np.float64]
+Counts = NDArray[np.float32]
 
 _STEPS_PER_PIXEL = 1e6
 _ROOT_3 = 3**0.5
+# Well above what single precision can lose in a sum of 60 positive terms.
+_NEARLY = np.float32(1 - 2e-5)
 
 
 @njit(cache=True)
-def count_into_bins(points: Values, diameter: float, counts: Values) -> None:
+def count_into_bins(points: Values, diameter: float, counts: Counts) -> None:
     """Sectors run from the x axis toward the y axis. A bin holds its first side and its inner edge."""
     innermost = (diameter * _STEPS_PER_PIXEL / 16) ** 2
     for i in range(len(points)):
@@ -33,31 +36,48 @@ def count_into_bins(points: Values, diameter: float, counts: Values) -> None:
             counts[12 * ring + (sector + 6) % 12 if squared else sector, j] += 1
 
 
-@njit(cache=True, error_model="numpy")
-def shape_cost(query: Values, reference: Values, bound: float) -> float:
+@njit(cache=True, error_model="numpy", fastmath={"contract"})
+def shape_cost(query: Counts, reference: Counts, normalize: bool, bound: float) -> float:
     """The sum of each query column's least χ² to a reference column. Past `bound`, an estimate of it.
 
     ½ Σ (a - b)² / (a + b) = ½ Σ (a + b) - 2 Σ ab / (a + b). The first sum is the same for every reference point, and
-    the second needs only the bins that the query point fills, so it is the second that is searched.
+    the second, the overlap, needs only the bins that the query point fills. So the overlap is searched, in single
+    precision, and χ² is computed in full for the points that come near its maximum.
     """
     count, candidates = query.shape[1], reference.shape[1]
-    overlap = np.empty(candidates)
+    # The query is scaled to the reference's counts, and the result from there.
+    weight, unit = (candidates / count, 1 / candidates) if normalize else (1.0, 1.0)
+    overlap = np.empty(candidates, np.float32)
+    bits = overlap.view(np.int32)  # in the same order as the numbers, and quicker to find the greatest of
+    filled = np.empty(len(query) + 1, np.uintp)
     total = 0.0
     for i in range(count):
-        for j in range(candidates):
-            overlap[j] = 0.0
+        used = 0
         for k in range(len(query)):
-            a = query[k, i]
-            if a > 0:
-                for j in range(candidates):
-                    overlap[j] += a * reference[k, j] / (a + reference[k, j])
-        best, most = 0, overlap[0]
+            filled[used] = k
+            used += query[k, i] > 0
         for j in range(candidates):
-            if overlap[j] > most:
-                best, most = j, overlap[j]
-        for k in range(len(query)):
-            a, b = query[k, i], reference[k, best]
-            total += 0.5 * (a - b) * (a - b) / (a + b + 1e-300)
+            overlap[j] = 0
+        for pair in range(0, used, 2):
+            # Two bins share a division. An odd one out is taken twice at half weight.
+            k, m = filled[pair], filled[min(pair + 1, used - 1)]
+            a, c = np.float32(query[k, i] * weight), np.float32(query[m, i] * weight)
+            share = np.float32(0.5 if k == m else 1)
+            for j in range(uintp(candidates)):
+                b, d = reference[k, j], reference[m, j]
+                overlap[j] += (share * a * b * (c + d) + share * c * d * (a + b)) / ((a + b) * (c + d))
+        greatest = np.int32(0)
+        for j in range(candidates):
+            greatest = max(greatest, bits[j])
+        enough, least = np.int32(greatest).view(np.float32) * _NEARLY, np.inf
+        for j in range(candidates):
+            if overlap[j] >= enough:
+                cost = 0.0
+                for row in range(len(query)):
+                    x, y = query[row, i] * weight, np.float64(reference[row, j])
+                    cost += (x - y) * (x - y) / (x + y + 1e-300)
+                least = min(least, cost)
+        total += 0.5 * unit * least
         if total > bound:
             return total * (count / (i + 1))
     return total

@@ -28,7 +28,7 @@ def _describe(points: ArrayLike) -> NDArray[np.float64]:
     squared = (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
     if np.count_nonzero(squared) < squared.size - len(x):
         first = (squared == 0).argmax(axis=1) == np.arange(len(x))
-        squared = squared[first][:, first]
+        squared = squared[np.ix_(first, first)]
     squared.sort(axis=1)
     return 0.5 * np.log(squared[:, 1:])
 

@@ -43,7 +43,7 @@ def gabor_edges(gray: NDArray[np.float32], suppression: float, diameter: float |
     inset = _MARGIN - 2 * int(on_plain_ground)
     strength = (energy * ridges)[inset:-inset, inset:-inset]
     edges = apply_hysteresis_threshold(strength, _LOW * strength.max(), _HIGH * strength.max())
-    return np.argwhere(edges)[:, ::-1] + float(inset - _MARGIN)
+    return (np.argwhere(edges)[:, ::-1] + (inset - _MARGIN)).astype(np.float64)
 
 
 def _energy(image: Map) -> tuple[Map, Map]:

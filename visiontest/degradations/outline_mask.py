@@ -9,6 +9,7 @@ from scipy import ndimage
 from visiontest.degradations.outline_points import Points
 
 Mask = NDArray[np.bool_]
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _EIGHT_NEIGHBORS = np.ones((3, 3), bool)
 
 
@@ -17,7 +18,7 @@ def stretched_gray(image: NDArray[Any]) -> NDArray[np.float32]:
     gray = image.astype(np.float32)
     if gray.ndim == 3:
         has_alpha = gray.shape[2] in (2, 4)
-        color = gray[..., :3] @ np.float32([0.299, 0.587, 0.114]) if gray.shape[2] >= 3 else gray[..., 0]
+        color = gray[..., :3] @ _LUMA if gray.shape[2] >= 3 else gray[..., 0]
         gray = gray[..., -1] if has_alpha and np.ptp(gray[..., -1]) else color
     gray = gray - gray.min()
     return gray / (gray.max() or 1)

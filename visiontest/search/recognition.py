@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from visiontest.base.errors import InputError, listing, unknown
 from visiontest.base.run import resolve_seed
 from visiontest.core.algorithm import named_algorithms
@@ -11,11 +13,12 @@ from visiontest.core.dataset import Dataset
 from visiontest.core.seeds import stable_hash
 from visiontest.core.views import Picture
 from visiontest.degradations.contour_queries import Setup, Trial
-from visiontest.degradations.outline_points import Points
+from visiontest.degradations.outline_points import Points, diameter_of
 from visiontest.runner.caller import Caller
 from visiontest.runner.runner import Runner
 from visiontest.search.nearest import References
 
+_BOLD = np.array([[-0.5, -0.5], [-0.5, 0.5], [0.5, -0.5], [0.5, 0.5]])
 _QUERIES = ("own", "class")
 
 
@@ -76,8 +79,10 @@ class ContourTrials:
         others = [item_id for item_id in verdict.taken_for if item_id != answer]
         mistake = "tied with" if answer in verdict.taken_for else "taken for"
         more = f" (1 of {len(others)})" if len(others) > 2 else ""
+        # Single pixels would be lost against the rest of the contour.
+        bold = kept[:, None] + _BOLD * diameter_of(contour) / 76
         return [
-            Picture.of_points(kept, f"query: {len(kept)} of {len(contour)} points{hidden}", behind=contour),
+            Picture.of_points(bold, f"query: {len(kept)} of {len(contour)} points{hidden}", behind=contour),
             Picture.of_points(self.references[answer], f"its reference: {answer}", verdict="right"),
             *(Picture.of_points(self.references[i], f"{mistake} {i}{more}", verdict="wrong") for i in others[:2]),
         ]

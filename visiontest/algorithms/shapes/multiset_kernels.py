@@ -90,7 +90,7 @@ def shape_cost(query: Values, reference: Values, bound: float) -> float:
     short, long = (reference, query) if swapped else (query, reference)
     levels = np.empty((len(long), 3))
     total = 0.0
-    previous = place = np.intp(0)
+    previous = place = int(np.intp(0))  # a literal 0 would have each helper compiled twice
     for i in range(len(query)):
         # The allowance keeps rounding from cutting off a sum that just meets the bound.
         best = (bound - total) + 1e-9 * (1.0 + abs(bound))

@@ -79,7 +79,7 @@ def contour_recognition(
         suppression=suppression,
     )
     is_axis = isinstance(diameter, Iterable)
-    diameters = _distinct("diameter", choices(diameter)) if is_axis else [diameter and axis_value("diameter", diameter)]
+    diameters = [None] if diameter is None else _distinct("diameter", choices(diameter))
     setups = [replace(setup, diameter=size) for size in diameters]
     recipe = {**vars(setups[0]), "repeats": repeats, "queries": queries}
     # Which built-in degradations are run is an axis, and may change without making a baseline incomparable.

@@ -38,7 +38,8 @@ def datasets(
                 elif names:
                     trouble, state = True, f"missing: {error}"
                 else:
-                    state = f"missing; {'--fetch gets it' if SOURCES[name].sha256 else 'get it'} from {SOURCES[name].address}"
+                    source = SOURCES[name]
+                    state = f"missing; {'--fetch gets it' if source.sha256 else 'get it'} from {source.address}"
             typer.echo(f"{name:<14} {state}")
     raise typer.Exit(trouble)
 

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError, MissingData, listing
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 
 
 def read_text(path: Path) -> str:
@@ -22,14 +21,12 @@ def read_text(path: Path) -> str:
 
     if not path.is_file():
         raise MissingData(f"{path} does not exist. Check the path.")
-    # The thresholds are off because a table of numbers does not look like any language.
-    readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10, language_threshold=1)
-    for reading in sorted(
-        readings, key=lambda r: (not r.bom, _ENCODINGS.index(r.encoding) if r.encoding in _ENCODINGS else 0)
-    ):
-        if "\0" not in (text := str(reading)):
-            return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-    raise InputError(f"{path} is not a text file. Save it as UTF-8 text or CSV.")
+    # A table of numbers looks like no language, so the first encoding that fits is taken, not the likeliest.
+    readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    text = next((str(r) for name in _ENCODINGS for r in readings if name in r.could_be_from_charset), "\0")
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file in a known encoding. Save it as UTF-8 text or CSV.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
 
 class Row(NamedTuple):
@@ -134,12 +131,14 @@ def _split(lines: Sequence[str], delimiter: str) -> list[Row]:
 def _delimiter(lines: Sequence[str]) -> str:
     """The first candidate that most lines hold. Commas come late because they may be decimal commas."""
     filled = [re.sub(r'"[^"]*"', "q", line.strip(" ")) for line in lines if line.strip() and line[0] != "#"]
-    sample = filled[:200]
-    if sample and all(re.fullmatch(r"[-+.\deE*]+([ \t]+[-+.\deE*]+)+", line) and "\t\t" not in line for line in sample):
-        return " "  # numbers, perhaps with spaces and tabs mixed
-    holding = Counter(sign for line in sample for sign in "\t;|," if sign in line)
+    sample = [line[:2000] for line in filled[:200]]
+    # Numbers with blanks between them, even spaces and tabs mixed; two tabs in a row are an empty cell.
+    number = r"(?:[-+]?[\d.]+(?:,\d+)?(?:[eE][-+]?\d+)?|\*)"
+    if sample and all(re.fullmatch(rf"{number}(?:(?: +\t? *|\t *){number})+", line) for line in sample):
+        return " "
+    spaced = sum(bool(re.fullmatch(rf"{number}(?: +{number})+", line)) for line in sample)
     for sign in "\t;|,":
-        if (sample and holding[sign] * 2 > len(sample)) or (len(sample) == 2 and sign in sample[1]):
-            spaced_decimals = all(re.fullmatch(r"[-+]?\d+(,\d+)?( +[-+]?\d+(,\d+)?)+", line) for line in sample[-3:])
-            return " " if sign == "," and spaced_decimals else sign
+        holding = sum(sign in line for line in sample if sign != "," or not spaced)
+        if holding * 2 > len(sample) or (len(sample) == 2 and holding and sign in sample[1]):
+            return sign
     return " "

@@ -1,9 +1,8 @@
 """Gates that set one cell against another, over the same items."""
 
-import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from visiontest.base.errors import InputError, counted, unknown
 from visiontest.core.cell import Cell, aligned
@@ -45,7 +44,7 @@ def assert_monotonic(
     """
     __tracebackhide__ = True
     require_result(result)
-    _check_amount("tolerance", tolerance)
+    tolerance = _amount("tolerance", tolerance)
     axes, sign = result.axes(metric), 1 if increasing else -1
     if over not in axes:
         raise unknown(f"axis of {metric}", over, axes)
@@ -61,8 +60,10 @@ def assert_monotonic(
                 f"The curve at {in_words(curve[0].where)} has one point, so it cannot fail. Select more of {over}."
             )
         curve = aligned(sorted(curve, key=lambda cell: cell.where[over]))
-        best_so_far = itertools.accumulate(curve, lambda best, cell: max(cell, best, key=lambda c: sign * c.score))
-        drops += [Drop(metric, best, cell, sign, tolerance) for best, cell in zip(best_so_far, curve[1:], strict=False)]
+        best = curve[0]
+        for cell in curve[1:]:
+            drops.append(Drop(metric, best, cell, sign, tolerance))
+            best = best if drops[-1].size > 0 else cell
         pairs += math.comb(len(curve), 2)
     # The best so far was picked by looking, so the correction counts every pair.
     verdicts, problems = judge_drops(drops, confidence, comparisons=pairs)
@@ -114,10 +115,10 @@ def assert_outperforms(
         raise InputError("margin= asks for a lead and tolerance= allows a lag. Give one of them.")
     if better == worse:
         raise InputError(f"better= and worse= are both {better!r}. Name two algorithms.")
-    _check_amount("margin", margin or 0)
-    _check_amount("tolerance", tolerance or 0)
+    margin = None if margin is None else _amount("margin", margin)
+    tolerance = None if tolerance is None else _amount("tolerance", tolerance)
     required = margin if tolerance is None else -tolerance
-    both = result.select(algorithm=[better, worse])
+    both = replace(result.select(algorithm=[better, worse]), _steps=result._steps)
     contests = _contests(both, metric, better, worse)
     support, remarks = _support(contests, required, confidence)
     checks = []
@@ -208,8 +209,9 @@ def _support(
     return support, [f"The smallest lead that could have been shown in every cell is {show(visible)}."]
 
 
-def _check_amount(option: str, amount: float) -> None:
+def _amount(option: str, amount: float) -> float:
     if not (is_number(amount) and 0 <= amount < math.inf):
         raise InputError(
             f"{option}={amount!r} is not a finite amount of zero or more. Give one in the metric's own unit."
         )
+    return float(amount)

@@ -58,7 +58,8 @@ class Outcome:
             failed[_LINES_SHOWN:] = [f"and {len(failed) - _LINES_SHOWN} more"]
         lines = [line for line in (*self.problems, *failed, *self.remarks) if line != self.summary]
         lines += [row.caption for row in self.evidence[:3]]
-        lines += [f"Rebuild the first input with: {row.rebuild}" for row in self.evidence[:1] if row.rebuild]
+        verb = "Reproduce" if self.result is None else "Rebuild the first input"
+        lines += [f"{verb} with: {row.rebuild}" for row in self.evidence[:1] if row.rebuild]
         return "\n  ".join([f"{self.claim}: {self.summary}", *lines])
 
 

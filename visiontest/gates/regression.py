@@ -85,7 +85,7 @@ def assert_no_regression(
     if current_run().update_baselines and current_run().test is not None:
         outcome = _update(result, names, file)
     elif not file.exists():
-        missing = f"there is no baseline at {shown_path(file)}"
+        missing = "this baseline does not exist yet"
         outcome = Outcome(
             claim=_CLAIM, summary=missing, result=result, problems=[missing], remarks=[_remedy("Write", file)]
         )
@@ -193,7 +193,7 @@ def _allowance(tolerance: Tolerance, metric: str, score: float) -> float:
     if budget is None:
         return 1e-6 * size + 1e-9
     # The file holds ten digits.
-    return (budget.fraction * size if isinstance(budget, Relative) else budget) + 1e-9 * size
+    return float(budget.fraction * size if isinstance(budget, Relative) else budget) + 1e-9 * size
 
 
 def _check_tolerance(option: str, tolerance: Tolerance, metrics: Sequence[str]) -> None:

@@ -47,13 +47,14 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
     low, high = cells[0].metric.bounds
     if not is_number(limit) or not math.isfinite(limit):
         raise InputError(f"The limit {limit!r} for {metric} is not a finite number. Give one.")
+    limit = float(limit)
     if not low <= limit <= high:
         hint = " Write 90% as 0.9." if high == 1 < limit else ""
         raise InputError(f"The limit {limit:g} lies outside [{low:g}, {high:g}], where {metric} lies.{hint}")
     if confidence is not None:
         check_confidence(confidence)
     judged = sorted(
-        ((_check(metric, cell, float(limit), sign, confidence), cell) for cell in cells),
+        ((_check(metric, cell, limit, sign, confidence), cell) for cell in cells),
         key=lambda pair: (pair[0].passed, sign * pair[0].value),
     )
     failed = [cell for check, cell in judged if not check.passed]

@@ -25,16 +25,10 @@ class Dispatcher:
         gated = [outcome.result._root for outcome in outcomes if outcome.result is not None]
         new = {result._key: result for result in (*results, *gated) if result._key not in self._sent}
         self._sent |= new.keys()
-        gates = [
-            GateRecord(test, o)
-            if o.result is None
-            else GateRecord(test, o, o.result._root._key, "; ".join(o.result._steps))
-            for o in outcomes
-        ]
         return {
             "made": [result._key for result in results],
             "results": {key: _with_views(result) if self._whole_results else None for key, result in new.items()},
-            "gates": json.dumps([encode_gate(gate) for gate in gates]),
+            "gates": json.dumps([encode_gate(GateRecord.of(test, outcome)) for outcome in outcomes]),
         }
 
 

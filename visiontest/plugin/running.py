@@ -5,6 +5,7 @@ from collections.abc import Generator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -14,6 +15,13 @@ from visiontest.base.run import CurrentTest, Run, use_run
 from visiontest.plugin.fixtures import FIXTURES, is_ours
 from visiontest.plugin.options import path_option, read_settings, wants_html
 from visiontest.plugin.recorder import TestRecorder
+
+_OUR_ERRORS = (InputError, MissingData, AlgorithmError)
+_PACKAGE = Path(__file__).parents[1]
+
+
+def _is_users(entry: Any) -> bool:
+    return not (Path(entry.path).is_relative_to(_PACKAGE) or "joblib" in Path(entry.path).parts)
 
 
 class TestRunning:
@@ -57,11 +65,14 @@ class TestRunning:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+        if call.excinfo and call.excinfo.errisinstance(_OUR_ERRORS) and not self._config.getoption("fulltrace", False):
+            # These messages say it all; of the traceback, only the user's own frames are of interest.
+            call.excinfo.traceback = call.excinfo.traceback.filter(_is_users) or call.excinfo.traceback
         report = yield
         error = call.excinfo.value if call.excinfo and report.failed else None
         facts: dict[str, Any] = {}
         if error is not None:
-            ours = isinstance(error, InputError | MissingData | AlgorithmError) or item.get_closest_marker("vision")
+            ours = isinstance(error, _OUR_ERRORS) or item.get_closest_marker("vision")
             facts["asserted"] = call.when == "call" and isinstance(error, AssertionError | pytest.fail.Exception)
             facts["ours"] = bool(ours)
             facts["message"] = call.excinfo.exconly()[:2000].removeprefix("visiontest.base.errors.")  # type: ignore[union-attr]

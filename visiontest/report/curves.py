@@ -1,6 +1,7 @@
 """A `Curve` view as charts: scores with their intervals, the gates' limits, and the baseline."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -93,11 +94,12 @@ def _gate_marks(
                 baseline.append(_row(x, check.baseline, cell, f"baseline: {show(check.baseline)}", line))
             if not check.passed:
                 failed.append(_row(x, check.value, cell, f"failed {gate.outcome.claim}: {check.text}"))
-    return {
-        "limit": limits,
-        "failed": failed,
-        "baseline" if on_line and len(baseline) > 1 else "baseline point": baseline,
-    }
+    marks = {"failed": failed}
+    for kind, rows in (("limit", limits), ("baseline", baseline)):
+        lengths = Counter(row["line"] for row in rows)
+        for row in rows:
+            marks.setdefault(kind if on_line and lengths[row["line"]] > 1 else f"{kind} point", []).append(row)
+    return marks
 
 
 def _chart(curve: Curve, first: Cell, marks: Mapping[str, Rows], colors: Mapping[str, str]) -> Chart:
@@ -105,7 +107,12 @@ def _chart(curve: Curve, first: Cell, marks: Mapping[str, Rows], colors: Mapping
     condition = without(first.where, "algorithm", curve.over)
     named = ", ".join(value if isinstance(value, str) else in_words({axis: value}) for axis, value in condition.items())
     words = {"band": "shaded: 95% interval", "whisker": "bars: 95% interval", "limit": "dashed: gate"}
-    words |= {"baseline": "broad: baseline", "baseline point": "open: baseline", "failed": "×: failed"}
+    words |= {
+        "limit point": "dash: gate",
+        "baseline": "broad: baseline",
+        "baseline point": "open: baseline",
+        "failed": "×: failed",
+    }
     key = " · ".join(text for kind, text in words.items() if marks.get(kind))
     label = curve.metric.replace("_", " ")
     return Chart(

@@ -82,7 +82,8 @@ def _files(record: RunRecord) -> Iterator[tuple[str, str | bytes]]:
     colors, folders, index = run_colors(record), _Names(), {}
     for entry in record.ordered_results():
         result, gates = entry.result, record.gates_of(entry.key)
-        test = next(iter(record.tests_of(entry.key)), "").rpartition("/")[2].replace(".py::", ".")
+        file, _, test = next(iter(record.tests_of(entry.key)), "").partition("::")
+        test = f"{Path(file).stem}.{test}" if test else ""
         name = folders.take(f"{test[:90]}.{result.protocol}" if test else result.protocol)
         index[name] = {"key": entry.key, "made_in": entry.made_in}
         yield f"{name}/result.json", result_text(result)

@@ -20,6 +20,12 @@ class GateRecord:
     selection: str = ""
     expected: bool = False
 
+    @classmethod
+    def of(cls, test: str, outcome: Outcome) -> "GateRecord":
+        if outcome.result is None:
+            return cls(test, outcome)
+        return cls(test, outcome, outcome.result._root._key, "; ".join(outcome.result._steps))
+
     @property
     def status(self) -> str:
         return "passed" if self.outcome.passed else "expected" if self.expected else "failed"
@@ -46,7 +52,7 @@ class RunRecord:
         record = cls()
         for result in results:
             record.results.setdefault(result._key, ResultRecord(result._key, result))
-        record.gates = [GateRecord(name, o, o.result and o.result._key) for name, o in outcomes]  # type: ignore[arg-type]
+        record.gates = [GateRecord.of(test, outcome) for test, outcome in outcomes]
         return record
 
     def gates_of(self, key: str) -> list[GateRecord]:

@@ -48,13 +48,11 @@ _MARKS: dict[str, list[Spec]] = {
     "line": [{"type": "line", "strokeWidth": 2}],
     "line+points": [{"type": "line", "strokeWidth": 2}, {"type": "point", "filled": True, "size": 34, "opacity": 1}],
     "points": [{"type": "point", "filled": True, "size": 55, "opacity": 0.9}],
-    "limit": [
-        {"type": "line", "color": _INK, "strokeDash": [6, 3], "strokeWidth": 1.3},
-        {"type": "point", "shape": "stroke", "color": _INK, "size": 70, "opacity": 1, "strokeWidth": 1.3},
-    ],
+    "limit": [{"type": "line", "color": _INK, "strokeDash": [6, 3], "strokeWidth": 1.3}],
+    "limit point": [{"type": "point", "shape": "stroke", "color": _INK, "size": 300, "opacity": 1, "strokeWidth": 1.5}],
     "failed": [{"type": "point", "shape": _CROSS, "color": FAILED, "size": 130, "strokeWidth": 2.2, "opacity": 1}],
 }
-_UNNAMED = ("guide", "limit", "failed")
+_UNNAMED = ("guide", "limit", "limit point", "failed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,7 +108,7 @@ def chart_spec(chart: Chart) -> Spec:
             if mark["type"] in ("point", "bar"):
                 encoding["tooltip"] = {"field": "tip"}
             layers.append(_layer(kind, mark, encoding))
-        if kind in ("line", "step", "dashed"):
+        if kind in ("line", "step", "dashed", "limit"):
             # Lines get unseen points to hover over; only the page's script draws them.
             hover = {"type": "point", "size": 90, "filled": True, "opacity": 0, "description": "hover"}
             layers.append(_layer(kind, hover, {"x": x, "y": y, "tooltip": {"field": "tip"}}))
@@ -217,7 +215,9 @@ def _drawable(row: Mapping[str, Any], chart: Chart) -> bool:
 
 
 def _numeric_axis(name: str, axis: Axis, rows: Rows, *, zero: bool = False) -> Spec:
-    scale: Spec = {"type": "log" if axis.log else "linear", "nice": False, "zero": zero, "padding": 0 if zero else 7}
+    scale: Spec = {"type": "log" if axis.log else "linear", "nice": False, "padding": 0 if zero else 7}
+    if not axis.log:
+        scale["zero"] = zero
     if axis.domain is not None:
         scale |= {"domain": sorted(axis.domain), "reverse": axis.domain[0] > axis.domain[1]}
     whole = all(float(row[name]).is_integer() for row in rows) and len({row[name] for row in rows}) > 2

@@ -53,7 +53,7 @@ def terminal_rows(record: RunRecord, most: int = 15) -> list[tuple[str, str]]:
     """The status and the text of a line for each gate, failures first."""
     rows = [("error", test, message.partition("\n")[0]) for test, message in sorted(record.errors.items())]
     rows += [(g.status, g.test, f"{g.outcome.claim}: {g.outcome.summary}") for g in record.ordered_gates()]
-    rows = [(status, test.partition("::")[2] or test, text) for status, test, text in rows]
+    rows = [(status, test.partition("::")[2] or test, text[:_LONGEST]) for status, test, text in rows]
     width = min(40, max((len(test) for _, test, _ in rows[:most]), default=0))
     lines = [(status, f"{status:<8} {test:<{width}}  {text}") for status, test, text in rows[:most]]
     return lines + [("", f"and {len(rows) - most} more")] * (len(rows) > most)

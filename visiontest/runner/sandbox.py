@@ -101,6 +101,7 @@ class Sandbox:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(2)
         last_words = self._new_output().partition("\nExtension modules:")[0].replace("Fatal Python error: Aborted", "")
+        last_words = "\n\n".join(stack for stack in last_words.split("\n\n") if "in _forward" not in stack)
         self.close()
         return Misbehavior(f"{what}\n{last_words.strip()[-4000:]}".strip())
 

@@ -1,0 +1,87 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+import toy
+
+from visiontest.cli import main
+
+
+@pytest.fixture
+def cli(project, monkeypatch, capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["visiontest", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_compare_saved_results(cli, project):
+    toy.run({"mine": toy.brightness}).save("good.json")
+    toy.run({"mine": toy.dimmer}).save("bad.json")
+    toy.run({"mine": toy.brightness}, seed=5).save("other.json")
+    assert cli("compare", "bad.json", "good.json") == (0, "passed  toy: of 6 cells, 6 improved\n")
+    status, output = cli("compare", "good.json", "bad.json", "--summary", "s.md")
+    assert (status, "6 of 6 cells regressed" in output) == (1, True)
+    assert "1 of 1 gate failed" in (project.path / "s.md").read_text("utf-8")
+    assert cli("compare", "good.json", "bad.json", "--tolerance", "3")[0] == 0
+    assert cli("compare", "good.json", "bad.json", "--tolerance", "50%")[0] == 1
+    assert cli("compare", "good.json", "other.json")[0] == 1
+    assert cli("compare", "good.json", "bad.json", "--tolerance", "some")[0] == 2
+    assert cli("compare", "good.json", "absent.json")[0] == 2
+
+
+def test_compare_and_report_exported_runs(cli, project):
+    source = """
+        import toy, visiontest as vt
+        def test_a(): vt.assert_recognition_rate(toy.run(levels=[5]), 0.7)
+        def test_b(): toy.run(levels=[0])
+    """
+    project.makepyfile(source)
+    project.runpytest_subprocess("--vision-export=runs")
+    project.runpytest_subprocess("--vision-export=runs", "-k", "test_a")
+    whole, part = sorted((project.path / "runs").iterdir())
+    assert cli("compare", part, whole)[0] == 0
+    status, output = cli("compare", whole, part)
+    assert (status, "lacks this result" in output) == (1, True)
+    assert "holds 2 runs" in cli("report", "runs")[1]
+    assert cli("report", whole, "--html", "out.html")[0] == 0
+    page = (project.path / "out.html").read_text("utf-8")
+    assert ("1 gate passed" in page, page.count("<h3>Toy")) == (True, 2)
+
+
+def test_datasets(cli, project):
+    assert "mpeg7          missing; --fetch gets it" in cli("datasets", "--data", "data")[1]
+    assert cli("datasets", "mpeg7", "--data", "data")[0] == 1
+    assert "Did you mean 'mpeg7'" in cli("datasets", "mpg7")[1]
+
+
+def test_checking_a_dataset_finds_a_damaged_file(cli, project, real_data):
+    shutil.copytree(real_data("kimia99"), copy := project.path / "data" / "kimia99", copy_function=shutil.copyfile)
+    assert "present, 99 items, all readable" in cli("datasets", "kimia99", "--check", "--data", "data")[1]
+    (copy / "cat1.png").write_bytes(b"\x89PNG")
+    status, output = cli("datasets", "kimia99", "--check", "--data", "data")
+    assert (status, "cat1.png cannot be read" in output) == (1, True)
+
+
+def test_init_writes_a_working_test_and_overwrites_nothing(cli, project):
+    cli("init")
+    project.runpytest_subprocess("--vision-update-baselines", "tests").assert_outcomes(passed=2)
+    project.runpytest_subprocess("tests").assert_outcomes(passed=2)
+    test = project.path / "tests/test_vision.py"
+    assert "timeout=" in test.read_text("utf-8")
+    test.write_text("mine")
+    assert "Kept" in cli("init")[1]
+    assert test.read_text() == "mine"
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")
+def test_workflows_pass_actionlint(cli, project, request):
+    cli("init")
+    workflows = [*project.path.rglob("*.yml"), *(request.config.rootpath / "examples").rglob("*.yml")]
+    assert len(workflows) == 2
+    subprocess.run(["actionlint", *workflows], check=True)

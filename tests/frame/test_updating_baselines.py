@@ -1,0 +1,98 @@
+import pytest
+
+TESTS = """
+import os, pytest, toy, visiontest as vt
+
+def mine(image):
+    return toy.brightness(image) - float(os.environ.get("FAULT", 0))
+
+@pytest.mark.parametrize("case", ["a/b", "a:b", "A"])
+def test_cases(case):
+    vt.assert_no_regression(toy.run(mine))
+
+def test_named():
+    result = toy.run(mine)
+    vt.assert_no_regression(result.select(level=0), "low")
+    vt.assert_no_regression(result.select(level=5), "high")
+"""
+UPDATE = "--vision-update-baselines"
+
+
+def files(project):
+    return {path.name: path.read_bytes() for path in (project.path / "baselines").rglob("*") if path.is_file()}
+
+
+def test_write_check_break_and_update_some(project, xdist, monkeypatch):
+    project.makepyfile(test_it=TESTS)
+    project.runpytest_subprocess(UPDATE, *xdist).stdout.fnmatch_lines(
+        ["Wrote baselines/test_it/test_named.low.json: new"]
+    )
+    first = files(project)
+    assert len(first) == 5
+    assert b'\n        "s12": [1],\n' in first["test_named.low.json"]
+
+    run = project.runpytest_subprocess(*xdist)
+    run.assert_outcomes(passed=4)
+    assert "stale" not in run.stdout.str()
+
+    monkeypatch.setenv("FAULT", "1")
+    run = project.runpytest_subprocess(UPDATE, "-k", "named", *xdist)
+    run.stdout.fnmatch_lines(["Wrote *test_named.high.json: 2 of 2 cells got worse*"])
+    assert "stale" not in run.stdout.str()
+    assert {name for name, text in files(project).items() if text != first[name]} == {
+        "test_named.low.json",
+        "test_named.high.json",
+    }
+    project.runpytest_subprocess(*xdist).assert_outcomes(passed=1, failed=3)
+
+    monkeypatch.setenv("FAULT", "0")
+    run = project.runpytest_subprocess(*xdist)
+    run.assert_outcomes(passed=4)
+    run.stdout.fnmatch_lines(["passed *test_named *of 2 cells, 2 improved"])
+
+
+@pytest.mark.parametrize(
+    "accident",
+    [
+        "def test_z(): toy.run(lambda image: 1 / 0)",
+        "@pytest.fixture\ndef late():\n    yield\n    raise OSError\ndef test_z(late): pass",
+    ],
+    ids=["algorithm", "teardown"],
+)
+def test_nothing_is_written_from_a_run_that_errored(project, xdist, accident):
+    project.makepyfile(test_it=TESTS + accident)
+    run = project.runpytest_subprocess(UPDATE, *xdist)
+    run.stdout.fnmatch_lines(["No baseline was written, because 'test_it.py::test_z' raised an error*"])
+    assert (run.ret, files(project)) == (1, {})
+
+
+def test_a_test_that_fails_another_gate_writes_nothing(project):
+    project.makepyfile(test_it=TESTS + "    vt.assert_recognition_rate(result, 1)")
+    project.runpytest_subprocess(UPDATE).stdout.fnmatch_lines(["Not written, because its test did not pass: *low.json"])
+    assert len(files(project)) == 3
+
+
+def test_two_tests_cannot_write_different_results_to_one_file(project):
+    project.makepyfile("""
+        import pytest, toy, visiontest as vt
+        @pytest.mark.parametrize("seed", [1, 2])
+        def test_it(seed): vt.assert_no_regression(toy.run(seed=seed), path="baselines/one.json")
+    """)
+    run = project.runpytest_subprocess(UPDATE)
+    run.stdout.fnmatch_lines(["ERROR: No baseline was written*different results*"])
+    assert (run.ret, files(project)) == (1, {})
+
+
+def test_stale_baselines_are_listed_and_kept(project, xdist):
+    project.makepyfile(test_it=TESTS, test_gone=TESTS)
+    project.runpytest_subprocess(UPDATE)
+    (project.path / "test_gone.py").unlink()
+    project.makepyfile(
+        test_it=TESTS.replace(', "A"', "").replace("def test_named", "@pytest.mark.skip\ndef test_named")
+    )
+    run = project.runpytest_subprocess(*xdist)
+    run.stdout.fnmatch_lines(
+        ["6 stale baselines*", "  baselines/test_gone/*", "  baselines/test_it/test_cases[[]A[]]*"]
+    )
+    assert "test_it/test_named" not in run.stdout.str()
+    assert len(list((project.path / "baselines").rglob("*.json"))) == 10

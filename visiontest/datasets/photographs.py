@@ -23,7 +23,7 @@ _CREDITS = {
 
 
 def photos() -> Dataset:
-    """Eight photographs, five in color and three gray, from 303 × 384 to 427 × 640 pixels.
+    """Eight photographs, five in color and three gray, of 300 to 640 pixels a side.
 
     They have no labels and no truth. Each item's metadata has its `credit`.
     """

@@ -109,7 +109,9 @@ class Degradation:
             return self._code
         function = getattr(self.fn, "__name__", "")
         function = function if function.isidentifier() else "your_function"
-        return f"vt.degradations.Degradation({function}{f', neutral={self.neutral!r}' if self.neutral else ''})"
+        usual = {"severities": (1, 2, 3, 4, 5), "neutral": 0, "integer": False}
+        options = [f"{key}={getattr(self, key)!r}" for key, value in usual.items() if getattr(self, key) != value]
+        return f"vt.degradations.Degradation({', '.join([function, *options])})"
 
     def _check_output(self, made: Degraded, source: Array) -> None:
         image, moved = made.image, made.transform != _STILL

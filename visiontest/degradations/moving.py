@@ -47,7 +47,9 @@ class _Chain(Deformation):
         return reduce(lambda moved, step: step.warp(moved, fill=fill), self.steps, np.asarray(image))
 
     def warp_labels(self, labels: ArrayLike, *, fill: float = 0) -> Array:
-        return reduce(lambda moved, step: step.warp_labels(moved, fill=fill), self.steps, np.asarray(labels))
+        # Coordinates go through the steps in the labels' place, so that they are rounded only once.
+        sources = self.warp(np.dstack(np.indices(np.shape(labels)[:2], dtype=float)), fill=np.nan)
+        return sampling.nearest(np.asarray(labels), sources[..., 1], sources[..., 0], fill)
 
     def __str__(self) -> str:
         return ", then ".join(map(str, self.steps))
@@ -89,12 +91,12 @@ def move(value: Any, kind: str, warp: Warp, before: Shape, after: Shape) -> Any:
     if isinstance(value, list | tuple) and all(isinstance(part, np.ndarray | str) for part in value):
         return [move(part, kind, warp, before, after) for part in value]
     values = np.asarray(value)
-    if values.ndim == 1 and values.dtype.kind in "biuU":
-        return value  # the classes of boxes or points
+    if values.ndim == 1 and kind.endswith(("labels", "classes")):
+        return value
     if values.shape[:2] != before[:2]:
         raise InputError(
             f"The truth {kind!r} has shape {values.shape}, and the image {before[:2]}, so it cannot be moved with it. "
-            "Give a map of the image's size, or name it 'points', 'lines' or 'boxes'."
+            "Give a map of the image's size, or name it 'points', 'lines', 'boxes' or 'classes'."
         )
     is_curves = kind == "boundaries" and values.ndim == 2 and len(np.unique(values[values != 0])) == 1
     if is_curves and not (isinstance(warp, Transform) and warp.is_exact):

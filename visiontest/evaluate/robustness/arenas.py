@@ -65,9 +65,7 @@ class ImageArena:
         if len(named) != 1:
             raise InputError(f"breaking_point got {len(named)} metrics, and has one limit. Give one metric.")
         ((self.name, self.metric),) = named.items()
-        known = levels.image_degradations(
-            list(up_to) if degradations is None and isinstance(up_to, Mapping) else degradations
-        )
+        known = levels.image_degradations(degradations)
         self.spans = {}
         for name, end in levels.for_each(known, up_to, "up_to").items():
             own = known[name]
@@ -134,7 +132,14 @@ class ContourArena:
     )
 
     def __init__(
-        self, runner: Runner, dataset: Dataset, options: Mapping[str, Any], degradations: Any, up_to: Any, repeats: int
+        self,
+        runner: Runner,
+        dataset: Dataset,
+        options: Mapping[str, Any],
+        degradations: Any,
+        up_to: Any,
+        repeats: int,
+        jobs: int | None,
     ) -> None:
         allowed = ["queries", *(entry.name for entry in fields(Setup) if entry.name != "degradations")]
         for option in options:
@@ -149,7 +154,7 @@ class ContourArena:
         }
         setup = Setup(degradations=named, **settings)
         self._bench = ContourTrials(
-            runner.algorithms, dataset, setup=setup, queries=queries, seed=runner.seed, jobs=runner._jobs
+            runner.algorithms, dataset, setup=setup, queries=queries, seed=runner.seed, jobs=jobs
         )
         self.runner, self.items = self._bench.runner, [dataset[item_id] for item_id in self._bench.answers]
         self._dataset, self._repeats = dataset, repeats

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -23,6 +23,7 @@ from visiontest.evaluate.robustness.arenas import ContourArena, ImageArena
 from visiontest.evaluate.robustness.bisection import Bisection
 from visiontest.evaluate.robustness.levels import Probe
 from visiontest.runner.runner import Runner
+from visiontest.stats.reductions.robustness import lattice
 
 Arena = ImageArena | ContourArena
 _OWN_METRICS = ("breaking_point", "survived")
@@ -63,12 +64,18 @@ def breaking_point(
     dataset, runner = as_dataset(dataset), Runner(algorithms, seed=seed, jobs=jobs)
     check_count("steps", steps)
     check_count("repeats", repeats)
+    if isinstance(degradations, Iterator):
+        degradations = list(degradations)
+    if degradations is None and isinstance(up_to, Mapping):
+        degradations = list(up_to)
+    if degradations is None and up_to is not None and contours is None:
+        raise InputError("up_to= has no unit without degradations=. Name them, or pass {name: strength}.")
     arena: Arena
     named = [] if degradations is None else [entry for _, entry in levels.entries(degradations)]
     if contours is not None or (named and all(map(levels.is_contour_degradation, named))):
         if metric != "recognition_rate" or classes is not None:
             raise InputError("Contours are scored by recognition_rate alone. Leave out metric= and classes=.")
-        arena = ContourArena(runner, dataset, contours or {}, degradations, up_to, repeats)
+        arena = ContourArena(runner, dataset, contours or {}, degradations, up_to, repeats, jobs)
     else:
         arena = ImageArena(runner, dataset, metric, degradations, up_to, classes, repeats)
     _check(arena, limit)
@@ -131,7 +138,7 @@ def _check(arena: Arena, limit: float) -> None:
 
 
 def _metrics(arena: Arena, limit: float, steps: int, claim: str) -> dict[str, Metric]:
-    ends = [end for span in arena.spans.values() for end in (span.start, span.end)]
+    ends = [end for span in arena.spans.values() for end in lattice(span.start, span.end, span.whole, 1)]
     rising, units = ({span.end > span.start for span in arena.spans.values()}, {s.unit for s in arena.spans.values()})
     # A lower JPEG quality and a higher σ are both better, so together they have no direction.
     better: Literal["higher", "lower"] | None = None if len(rising) > 1 else "higher" if True in rising else "lower"

@@ -33,11 +33,13 @@ class Plan:
     degradations: dict[str, Degradation]
     axis: str
     levels: dict[str, list[Level]]
+    always_clean: bool
 
     @property
     def probes(self) -> list[Probe]:
-        """Each once, the clean one first."""
-        return list(dict.fromkeys([CLEAN, *(level.probe for own in self.levels.values() for level in own)]))
+        """Each once. With `always_clean`, the clean one comes first, whether or not a level asks for it."""
+        asked = [level.probe for own in self.levels.values() for level in own]
+        return list(dict.fromkeys([CLEAN] * self.always_clean + asked))
 
     def probe_at(self, where: Where) -> Probe:
         """A cell that sums up a whole curve is shown by the level furthest from clean."""
@@ -49,7 +51,7 @@ class Plan:
         return max(spoiled, key=lambda probe: abs(probe.strength - neutral), default=CLEAN)
 
 
-def make_plan(degradations: Any, severities: Any, strengths: Any) -> Plan:
+def make_plan(degradations: Any, severities: Any, strengths: Any, *, always_clean: bool = False) -> Plan:
     if severities is not None and strengths is not None:
         raise InputError("Both severities= and strengths= were given, and each sets the axis. Leave one out.")
     if degradations is None and isinstance(strengths, Mapping):
@@ -67,7 +69,7 @@ def make_plan(degradations: Any, severities: Any, strengths: Any) -> Plan:
         if not places:
             raise InputError(f"{name} has no level to be tried at. Give at least one.")
         levels[name] = [Level(place, probe_of(name, degradation, places[place])) for place in sorted(places)]
-    return Plan(named, "severity" if strengths is None else "strength", levels)
+    return Plan(named, "severity" if strengths is None else "strength", levels, always_clean)
 
 
 def probe_of(name: str, degradation: Degradation, strength: float) -> Probe:

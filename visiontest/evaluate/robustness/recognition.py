@@ -67,14 +67,14 @@ def image_recognition(
     `details["confusion"][classifier][degradation or "clean"][label][answer]` counts the answers.
     """
     dataset, runner = as_dataset(dataset), Runner(classifiers, seed=seed, jobs=jobs)
-    plan, reader = make_plan(degradations, severities, strengths), make_reader(dataset, classes)
+    plan, reader = make_plan(degradations, severities, strengths, always_clean=True), make_reader(dataset, classes)
     name = "recognition_rate" if reader.labelled else "agreement"
     _check_rival(rival, list(runner.algorithms), plan)
     relative = Metric(
         better="lower",
         bounds=(0, np.inf),
         reduction="robustness.error_ratio",
-        description=f"Misses of {name} over all degraded levels, divided by those of {rival!r}. No miss counts as half.",
+        description=f"Misses over all degraded levels, divided by those of {rival!r}. A count of 0 is taken as 0.5.",
     )
     metrics = tallies.with_areas({name: RATES[name]}) | {"top@k": _TOP, "relative_error": relative}
     recipe = {"degradations": degradation_recipe(plan.degradations), "repeats": repeats, "rival": rival}

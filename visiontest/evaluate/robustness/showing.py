@@ -51,8 +51,8 @@ class Witness:
                 drawn.append(Picture.of(_bytes(image), f"{caption}: {call.output}", verdict=verdict, size=_SIZE))
             else:
                 drawn += _with_output(image, truth, call.error or call.output, caption)
-        if "mask" in truth:
-            drawn += [Picture.of(_colored(truth["mask"]), "truth", size=_SIZE)] * (first is None)
+        if "mask" in truth and getattr(call.output, "shape", None) == image.shape[:2]:
+            drawn.append(Picture.of(_colored(truth["mask"]), "truth", size=_SIZE))
         return drawn
 
     def rebuild(self, item_id: str, where: Where) -> str:
@@ -96,9 +96,8 @@ def _heat_maps(result: Result, metric: str) -> list[Matrix]:
     maps = []
     for cells in panels.values():
         scores = {(cell.where["degradation"], cell.where["severity"]): cell.score for cell in cells}
-        title = (
-            f"{metric.replace('_', ' ').capitalize()}: {in_words(without(cells[0].where, 'degradation', 'severity'))}"
-        )
+        own = in_words(without(cells[0].where, "degradation", "severity")).removeprefix("algorithm=")
+        title = f"{metric.replace('_', ' ').capitalize()}: {own}"
         values = [[scores.get((row, column), np.nan) for column in columns] for row in rows]
         names = [list(map(str, axis)) for axis in (rows, columns)]
         maps.append(Matrix(title, names[0], names[1], values, row_label="degradation", column_label="severity"))
@@ -137,4 +136,6 @@ def _colored(output: Any) -> Array:
     if values.ndim == 2 and values.dtype.kind in "iu" and (values.dtype.itemsize > 2 or 0 <= values.max() < 32):
         palette = np.random.default_rng(0).integers(70, 256, (256, 3), dtype=np.uint8)
         return palette[values.astype(np.intp) % 256] * (values != 0)[..., None]
+    if values.dtype.kind == "f" and not 0 <= values.min() <= values.max() <= 1:
+        values = (values - values.min()) / (np.ptp(values) or 1)
     return _bytes(values)

@@ -57,7 +57,7 @@ def _last_held(
     strengths = np.array(lattice(start, end, bool(whole), intervals))
     curves = rows[:, HEADER:].reshape(len(rows), len(strengths), -1)
     held = strengths[np.maximum(first_miss(meets(by_level(curves, **metric), limit, sign)) - 1, 0)]
-    return np.abs((held - start) / (end - start)) if share else held
+    return np.abs((held - strengths[0]) / (strengths[-1] - strengths[0])) if share else held
 
 
 def _pooled_area(rows: Rows, *, by_level: Any, **metric: Any) -> Rows:

@@ -1,6 +1,6 @@
 """Finished retrieval runs, as arrays or as the paths of files."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from visiontest.base.errors import unknown
 
-Ids = Iterable[Any] | str | Path | None
+Ids = Collection[Any] | str | Path | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,7 @@
 """Which class each item has: Princeton's `.cla` files and tables of ids and labels."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -30,13 +31,13 @@ def heading(cell: str) -> str:
 
 
 def is_cla(table: TextTable) -> bool:
-    return table.path.suffix.lower() == ".cla" or _words(table.rows[0])[:1] == ["PSB"]
+    return table.path.suffix.lower() == ".cla" or any(_words(row) == ["PSB", "1"] for row in table.rows[:10])
 
 
 def parse_cla(table: TextTable) -> Classification:
     """The level `"base"` holds the classes as listed, and level `n` their ancestors `n` steps from the root."""
-    rows = (Row(row.line, _words(row)) for row in table.rows if not row.cells[0].startswith("#"))
-    if not any(row.cells[0].upper() == "PSB" for row in rows):
+    rows = (Row(row.line, _words(row)) for row in table.rows if _words(row) and not row.cells[0].startswith("#"))
+    if not any(row.cells[0].upper() == "PSB" and len(row.cells) == 2 for row in rows):
         raise table.error(table.rows[0], "a .cla file starts with 'PSB 1'. See: visiontest template cla")
     sizes = _next(table, rows, "the numbers of classes and models")
     if len(sizes.cells) != 2:
@@ -86,7 +87,8 @@ def parse_labels(table: TextTable) -> Classification:
         if len(row.cells) != width or not all(row.cells):
             filled = counted(sum(map(bool, row.cells)), "cell")
             raise table.error(row, f"{filled} instead of {width}. Give every row its id and its label, and no more.")
-    columns = [list(column) for column in zip(*(row.cells for row in rows), strict=True)]
+    # macOS stores accents decomposed, and labels are often pasted from folder names.
+    columns = [[unicodedata.normalize("NFC", row.cells[column]) for row in rows] for column in range(width)]
     if width == 1:
         return Classification(None, {"base": columns[0]})
     id_column = next((headings.index(name) for name in ID_HEADINGS if name in headings), 0)

@@ -64,19 +64,26 @@ def parse_matrix(table: TextTable, shape: Shape) -> NamedMatrix:
     named = (
         sum(not _is_number(row.cells[0]) for row in body) * 2 > len(body)
         or (header is not None and (len(header.cells) < width or _is_corner(header.cells[0])))
-        or width - 1 == shape[1]
+        or (width - 1 == shape[1] and all(_may_be_name(row.cells[0]) for row in body))
     )
     values = np.array([_numbers(table, row, row.cells[named:]) for row in body])
     row_ids = [row.cells[0] for row in body] if named else None
     if row_ids:
         refuse_repeats(table, body, row_ids, "name")
     lines = [row.line for row in body]
+    if shape[1] is None and header is None and not named and _starts_with_ids(body, values):
+        raise table.error(body[0], "the first column could hold ids or values. Add a header, such as 'id x y'.")
     if header is None or shape[1] is None:
         return NamedMatrix(values, row_ids, None, lines)
     column_ids = header.cells[len(header.cells) - values.shape[1] :]
     if repeated := [name for name, count in Counter(column_ids).items() if count > 1]:
         raise table.error(header, f"the name {repeated[0]!r} heads two columns. Keep one.")
     return NamedMatrix(values, row_ids, column_ids, lines, header.line)
+
+
+def _starts_with_ids(body: Sequence[Row], values: NDArray[np.float64]) -> bool:
+    distinct_and_whole = len({row.cells[0] for row in body if row.cells[0].isdigit()}) == len(body)
+    return distinct_and_whole and bool((values != np.round(values)).any())
 
 
 def _header_and_body(table: TextTable, rows: Sequence[Row], shape: Shape) -> tuple[Row | None, Sequence[Row]]:
@@ -87,7 +94,8 @@ def _header_and_body(table: TextTable, rows: Sequence[Row], shape: Shape) -> tup
     if len(rows) - start > 1 and _is_numeric_header(rows[start].cells, rows[start + 1 :], shape):
         start += 1
     above = rows[start - 1] if start else None
-    if above is None or len(above.cells) not in (width - 1, width):
+    has_names = width - 1 == shape[1] or not _is_number(rows[start].cells[0])
+    if above is None or len(above.cells) not in (width - has_names, width):
         return None, rows[start:]
     return above, [row for row in rows[start:] if row.cells != above.cells or _is_number(row.cells[0])]
 
@@ -95,16 +103,23 @@ def _header_and_body(table: TextTable, rows: Sequence[Row], shape: Shape) -> tup
 def _holds_values(row: Row, width: int) -> bool:
     """Most cells are numbers, so that a first row with a slip in it is not taken for a title."""
     tail = row.cells[1:] or row.cells
-    return sum(map(_is_number, tail)) * 2 >= len(tail) and (len(row.cells) * 2 > width or _is_number(row.cells[0]))
+    numbers = sum(map(_is_number, tail))
+    long_enough = len(row.cells) * 2 > width or _is_number(row.cells[0]) or numbers == len(tail) > 1
+    return long_enough and numbers * 2 >= len(tail)
 
 
 def _is_numeric_header(cells: Sequence[str], below: Sequence[Row], shape: Shape) -> bool:
+    like_names = all(map(_may_be_name, cells))
     if _is_corner(cells[0]):
-        return True
-    whole_and_distinct = all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
+        return like_names
+    distinct_names = like_names and len(set(cells)) == len(cells)
     if len(cells) == len(below[0].cells) - 1:
-        return whole_and_distinct and len(cells) == shape[1]
-    return whole_and_distinct and len(below) == shape[0] and shape[1] in (None, len(cells))
+        return distinct_names and len(cells) == shape[1]
+    return distinct_names and len(below) == shape[0] and shape[1] in (None, len(cells))
+
+
+def _may_be_name(cell: str) -> bool:
+    return cell.isdigit() or not _is_number(cell)
 
 
 def _is_corner(cell: str) -> bool:

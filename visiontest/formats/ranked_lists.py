@@ -19,12 +19,16 @@ Qrels = dict[str, dict[str, float]]
 
 @dataclass(frozen=True)
 class RankedList:
-    """One query's targets, with the line of each. Without `scores`, they are in order of rank."""
+    """One query's targets, with the line of each. Without `scores`, they are in order of rank.
+
+    `skipped` holds the lines above the list that were taken for a title or a header.
+    """
 
     path: Path
     ids: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     scores: list[float] | None = None
+    skipped: Sequence[Row] = ()
 
 
 class BinaryList(NamedTuple):
@@ -68,11 +72,11 @@ def is_qrels(table: TextTable) -> bool:
 def parse_qrels(table: TextTable) -> Qrels:
     """`query 0 target grade`, or BEIR's `query target grade`. A grade above zero is relevant."""
     rows = _body(table, lambda row: len(row.cells) in (3, 4) and _is_number(row.cells[-1]))
-    width = len(rows[0].cells)
+    width = 4 if any(len(row.cells) == 4 for row in rows) else 3
     grades: Qrels = {}
     for row in rows:
-        if len(row.cells) != width:
-            raise table.error(row, f"{len(row.cells)} fields, not 'query 0 target grade'. Is the file cut off?")
+        if len(row.cells) != width or not all(row.cells):
+            raise table.error(row, "this is not 'query 0 target grade'. Is the file cut off?")
         judged = grades.setdefault(row.cells[0], {})
         if row.cells[-2] in judged:
             raise table.error(row, f"the target {row.cells[-2]!r} is graded twice for {row.cells[0]!r}. Keep one.")
@@ -127,7 +131,8 @@ def _parse_list(table: TextTable) -> RankedList:
         if steps.max(initial=0) > 0 > steps.min(initial=0):
             turn = max(int(steps.argmax()), int(steps.argmin())) + 1
             raise table.error(rows[turn], "the list is not sorted. Write the targets in order of rank, nearest first.")
-    return RankedList(table.path, ids, [row.line for row in rows])
+    skipped = [row for row in table.rows if row.line < rows[0].line]
+    return RankedList(table.path, ids, [row.line for row in rows], skipped=skipped)
 
 
 def _body(table: TextTable, is_data: Callable[[Row], bool]) -> Sequence[Row]:
@@ -136,10 +141,15 @@ def _body(table: TextTable, is_data: Callable[[Row], bool]) -> Sequence[Row]:
     start = next((i for i, row in enumerate(rows) if is_data(row)), None)
     if start is None:
         raise table.error(table.rows[0], "no line has the fields of this format. Compare with: visiontest template")
-    like_data = (i for i in range(start) if sum(map(_is_number, rows[i].cells)) > 1 or "Q0" in rows[i].cells[1:2])
+    like_data = (i for i in range(start) if _is_damaged_data(rows[i].cells, rows[start].cells))
     kept = rows[next(like_data, start) :]
     headers = [row.cells for row in rows[: len(rows) - len(kept)]]
     return [row for row in kept if row.cells not in headers] if headers else kept
+
+
+def _is_damaged_data(cells: Sequence[str], sound: Sequence[str]) -> bool:
+    marked = len(cells) > 1 and re.fullmatch(r"[01]+|Q0", cells[1])
+    return bool(marked) or cells[0] == sound[0] or sum(map(_is_number, cells)) * 2 > max(2, len(cells))
 
 
 def _is_trec_line(row: Row) -> bool:

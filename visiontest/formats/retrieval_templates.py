@@ -1,5 +1,6 @@
 """A sample of each text format of retrieval. They all describe one run on the same six models."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -21,7 +22,7 @@ _CLASSES = ["chair"] * 3 + ["table"] * 3
 _RANKED = [sorted((j for j in range(6) if j != i), key=row.__getitem__) for i, row in enumerate(_DISTANCES)]
 
 
-def _text(rows: list[list[object]], separator: str = " ") -> str:
+def _text(rows: Iterable[Iterable[object]], separator: str = " ") -> str:
     return "".join(separator.join(map(str, row)) + "\n" for row in rows)
 
 
@@ -33,7 +34,7 @@ _NAMED_ROWS: list[list[object]] = [[name, *row] for name, row in zip(_NAMES, _DI
 _PLACES = [(query, rank, target) for query, ranked in enumerate(_RANKED) for rank, target in enumerate(ranked, 1)]
 
 TEMPLATES = {
-    "matrix": Template("distances, a row for each query", _text([[*row] for row in _DISTANCES])),
+    "matrix": Template("distances, a row for each query", _text(_DISTANCES)),
     "named-matrix": Template(
         "distances with the names of rows and columns", _text([["", *_NAMES], *_NAMED_ROWS], "\t")
     ),
@@ -61,6 +62,6 @@ TEMPLATES = {
     ),
     "labels": Template(
         "truth as a table of ids and labels",
-        _text([["id", "label"], *([name, label] for name, label in zip(_NAMES, _CLASSES, strict=True))], ","),
+        _text([("id", "label"), *zip(_NAMES, _CLASSES, strict=True)], ","),
     ),
 }

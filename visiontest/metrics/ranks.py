@@ -11,6 +11,9 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Ties = Literal["worst", "best", "column"]
 
+# Up to this many passes over a row cost less than a stable sort of it.
+_FEW_RELEVANT = 48
+
 
 @dataclass(frozen=True)
 class Ranks:
@@ -67,7 +70,9 @@ def rank_rows(distances: NDArray[Any], relevant: Indices, own: Indices, ties: Ti
     best, worst = nearer + place, not_further + place
     tied = np.flatnonzero((best != worst).any(axis=1))
     ranks = best if ties == "best" else worst.copy()
-    if ties == "column":
+    if ties == "column" and len(tied) and relevant.shape[1] <= _FEW_RELEVANT:
+        ranks[tied] = _counted_by_column(distances[tied], relevant[tied], own[tied], nearer[tied]) + place[tied]
+    elif ties == "column":
         for row in tied.tolist():
             found = _ranks_by_column(distances[row], relevant[row, present[row]], own[row])
             ranks[row, : len(found)] = found
@@ -80,6 +85,24 @@ def rank_rows(distances: NDArray[Any], relevant: Indices, own: Indices, ties: Ti
         extremes=(worst, best) if len(tied) else None,
         own=np.where(has_own, 1.0, np.nan) if has_own.any() else None,
     )
+
+
+def _counted_by_column(distances: NDArray[Any], relevant: Indices, own: Indices, nearer: Floats) -> Floats:
+    """How many other targets come before each relevant one. Equal ones in earlier columns are counted as bits."""
+    rows = np.arange(len(distances))[:, None]
+    values = np.where(relevant >= 0, distances[rows, relevant], np.nan)
+    order = np.argsort(values, axis=1)
+    values, columns = values[rows, order], relevant[rows, order]
+    is_other = np.ones((len(distances), distances.shape[1] + 1), bool)  # the last column takes the padding
+    is_other[rows, relevant] = is_other[rows[:, 0], own] = False
+    others = np.packbits(is_other[:, :-1], axis=1)
+    bytes_along = np.arange(others.shape[1], dtype=np.int32)
+    for place, (value, column) in enumerate(zip(values.T, columns.T, strict=True)):
+        equal = np.packbits(distances == value[:, None], axis=1) & others
+        byte, bit = np.divmod(column.astype(np.int32), 8)
+        whole_bytes = (np.bitwise_count(equal) * (bytes_along < byte[:, None])).sum(axis=1, dtype=np.uint32)
+        nearer[:, place] += whole_bytes + np.bitwise_count(equal[rows[:, 0], byte] >> (8 - bit))
+    return np.sort(nearer, axis=1)
 
 
 def _ranks_by_column(distances: NDArray[Any], relevant: Indices, own: int) -> Indices:

@@ -139,7 +139,7 @@ def read_truth(truth: Any, role: str) -> Collection | Qrels:
 def listed_ids(ids: Any) -> list[str] | None:
     """The `ids=` of a finished run."""
     if ids is None or isinstance(ids, Dataset):
-        return ids and ids.ids
+        return None if ids is None else ids.ids
     if not isinstance(ids, str | Path):
         return [str(name) for name in (ids.tolist() if hasattr(ids, "tolist") else ids)]
     listed = _read_file(Path(ids).expanduser())
@@ -175,7 +175,7 @@ def _of_dataset(dataset: Dataset) -> Collection:
 def _labels(labels: Iterable[Any], role: str) -> list[Hashable]:
     checked: list[Hashable] = []
     try:
-        checked.extend(axis_value("label", label) for label in labels)
+        checked.extend(label if type(label) in (int, str) else axis_value("label", label) for label in labels)
     except InputError:
         raise InputError(
             f"Entry {len(checked)} of the {role} is not a label. Give each item one text or finite number."

@@ -7,19 +7,19 @@ from visiontest.core.metric import Metric
 from visiontest.evaluate.retrieval_runs.conventions import TIES_IN_WORDS, Rules
 
 WHOLE_LIST = {
+    "average_precision": "The mean of the precisions at the relevant targets' ranks.",
     "nearest_neighbor": "Whether rank 1 is relevant.",
-    "second_neighbor": "Whether rank 2 is relevant.",
     "first_tier": "Hits in the top R, over R, where R targets are relevant.",
     "second_tier": "Hits in the top 2R, over R.",
-    "last_place": "1 − (last relevant rank − R) / (N − R), among N targets; 0 if a relevant one is not listed.",
-    "average_precision": "The mean of the precisions at the relevant targets' ranks.",
-    "reciprocal_rank": "1 / the first relevant rank.",
-    "average_dynamic_recall": "The mean over i ≤ R of the share of the top i graded at least as the ideal list's i-th.",
-    "cg": "The sum of the listed targets' grades.",
-    "dcg": "The sum of the grades, each times {discount}.",
     "ndcg": "DCG with the discount {discount}, over that of the ideal list.",
     "bulls_eye": "Hits in the top 2 × class size, the query included, over the class size.",
     "anmrr": "MPEG-7's normalized modified retrieval rank, with the window min(4R, 2 × the largest R); 0 is perfect.",
+    "reciprocal_rank": "1 / the first relevant rank.",
+    "second_neighbor": "Whether rank 2 is relevant.",
+    "last_place": "1 − (last relevant rank − R) / (N − R), among N targets; 0 if a relevant one is not listed.",
+    "average_dynamic_recall": "The mean over i ≤ R of the share of the top i graded at least as the ideal list's i-th.",
+    "dcg": "The sum of the grades, each times {discount}.",
+    "cg": "The sum of the listed targets' grades.",
 }
 AT_CUTOFF = {
     "precision": "Hits in the top k, over k.",

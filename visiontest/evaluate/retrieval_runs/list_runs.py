@@ -65,6 +65,9 @@ def _listed(ranked: RankedList, truth: Truth, ascending: bool) -> Listed:
     distances = None if ranked.scores is None else np.array(ranked.scores) * (1 if ascending else -1)
     if truth.targets is None:
         return Listed(np.array(ranked.ids, object), distances)
+    for row in ranked.skipped:
+        if truth.targets.find(row.cells[0]) is not None:
+            raise InputError(f"{ranked.path}, line {row.line}: {row.cells[0]!r} has no distance. Write one number.")
     return Listed(truth.targets.indices(ranked.ids, lambda number: _place(ranked, number)), distances)
 
 

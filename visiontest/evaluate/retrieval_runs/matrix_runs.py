@@ -48,9 +48,9 @@ def matrix_source(
 ) -> Source:
     values = _checked(matrix.values, origin)
     ids, query_ids = listed_ids(run.ids), listed_ids(run.query_ids)
-    if ids is not None and query_ids is None and truth.square and len(values) == len(ids):
-        query_ids = (matrix.row_ids and list(matrix.row_ids)) or ids
-    matrix = replace(matrix, row_ids=query_ids or matrix.row_ids, column_ids=ids or matrix.column_ids)
+    rows_are_targets = (truth.square or truth.targets is None) and len(values) == len(ids or ())
+    row_ids = query_ids or matrix.row_ids or (ids if rows_are_targets else None)
+    matrix = replace(matrix, row_ids=row_ids, column_ids=ids or matrix.column_ids)
     negate = isinstance(run, Similarities)
 
     def read(rows: Indices) -> NDArray[Any]:
@@ -72,7 +72,7 @@ def matrix_source(
 
 
 def embedding_source(run: Embeddings, origin: str, truth: Truth, rules: Rules, row_order: str | None) -> Source:
-    if truth.square == (run.queries is not None):
+    if truth.targets is not None and truth.square == (run.queries is not None):
         raise InputError(
             f"{origin} and the truth disagree on whether the queries are other items than the targets. Give both "
             "their vectors, as Embeddings(targets, queries=...), and their labels, as queries=; or give neither."
@@ -98,7 +98,8 @@ def embedding_source(run: Embeddings, origin: str, truth: Truth, rules: Rules, r
 
 
 def _vectors(values: Any, ids: Any, count: int, origin: str, distance: str) -> NamedMatrix:
-    matrix = load_matrix(values, (count, None), origin)
+    names = listed_ids(ids)
+    matrix = load_matrix(values, (len(names or ()) or max(count, 1), None), origin)
     vectors = _checked(matrix.values, origin)
     largest = np.maximum(vectors.max(axis=1).astype(float), -vectors.min(axis=1).astype(float))
     if len(wrong := np.flatnonzero(~(largest < 1e150))):
@@ -109,7 +110,7 @@ def _vectors(values: Any, ids: Any, count: int, origin: str, distance: str) -> N
             f"Row {largest.argmin()} (counting from 0) of {origin} is all zeros, which has no direction. "
             "Mend that vector, or use distance='euclidean'."
         )
-    return replace(matrix, values=np.asarray(vectors), row_ids=listed_ids(ids) or matrix.row_ids)
+    return replace(matrix, values=np.asarray(vectors), row_ids=names or matrix.row_ids)
 
 
 def _checked(values: NDArray[Any], origin: str) -> NDArray[Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from visiontest.base.errors import InputError, listing
 from visiontest.core.algorithm import by_name, name_of
 from visiontest.core.runs import Distances, Embeddings, FinishedRun
+from visiontest.evaluate.retrieval_runs.collection import listed_ids
 from visiontest.evaluate.retrieval_runs.conventions import Rules
 from visiontest.evaluate.retrieval_runs.list_runs import list_source
 from visiontest.evaluate.retrieval_runs.matrix_runs import embedding_source, load_matrix, matrix_source
@@ -60,7 +61,7 @@ def open_run(name: str, given: Path | FinishedRun, truth: Truth, rules: Rules, r
     origin = str(path) if path else f"The run {name!r}"
     if isinstance(run, Embeddings):
         return embedding_source(run, origin, truth, rules, row_order)
-    shape = len(truth.queries), len(truth.targets or ())
+    shape = len(truth.queries), len(truth.targets or listed_ids(run.ids) or ())
     if path is None:
         return matrix_source(run, load_matrix(run.values, shape, origin), origin, truth, rules, row_order)
     if path.is_dir() or is_archive(path):

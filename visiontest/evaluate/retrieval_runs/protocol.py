@@ -113,7 +113,7 @@ def retrieval(
     return builder.build(
         views=partial(retrieval_views, everything),
         pictures=partial(ranked_pictures, everything, conditions, kind, seed),
-        rebuild=shown and partial(_rebuild, shown, conditions, kind, seed),
+        rebuild=None if shown is None else partial(_rebuild, shown, conditions, kind, seed),
         details=details,
     )
 

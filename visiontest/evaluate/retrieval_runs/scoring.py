@@ -1,5 +1,6 @@
 """Scoring one run at every level, and writing what was found into the result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from visiontest.metrics.ranks import Indices
 # 128 MB a run. Beyond it, as with 50,000 items in ten classes, each query keeps its first ranks only.
 _MOST_KEPT_RANKS, _FEWEST_KEPT_RANKS = 2**24, 100
 _USUAL_LIST = 1000
+_VISIBLE_DIFFERENCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +61,21 @@ def scored_queries(truth: Truth, rules: Rules, builder: ResultBuilder, details: 
             if ids := [truth.queries.ids[query] for query in np.flatnonzero(marked & truth.chosen).tolist()]:
                 builder.note(f"{counted(len(ids), 'query', 'queries')} {outcome}: {listing(ids, 5)}.")
                 details.setdefault("queries", {})[outcome] = ids
+        _tell_alike_labels(relevance.class_names, builder)
         if not relevance.counts[scored[level]].any():
             raise InputError(
                 f"No query of {truth.queries.origin} can be scored{at_level}: none has a relevant target, or the "
                 "convention skips its class. Check that queries and targets spell their labels alike, and share some."
             )
     return scored
+
+
+def _tell_alike_labels(names: Sequence[str], builder: ResultBuilder) -> None:
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(name.casefold().strip(" ."), name)) != name:
+            builder.note(f"The labels {other!r} and {name!r} are two classes. If they are one, spell them alike.")
+            return
 
 
 def score_run(source: Source, scored: Scored, where: Where) -> list[Scores]:
@@ -108,7 +119,7 @@ def record(scores: Scores, metrics: dict[str, Metric], builder: ResultBuilder, d
 
 def _tell_ties(scores: Scores, builder: ResultBuilder, details: dict[str, Any]) -> None:
     worst, best = scores.tally.precision_with_ties.tolist()
-    if best - worst > 1e-12:
+    if best - worst >= _VISIBLE_DIFFERENCE:
         digits = max(3, 1 - int(np.log10(best - worst)))
         used = scores.tally.values["average_precision"].mean()
         builder.note(

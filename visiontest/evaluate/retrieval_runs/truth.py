@@ -23,9 +23,10 @@ class ClassRelevance:
 
     def __init__(self, query_labels: Sequence[Hashable], target_labels: Sequence[Hashable], own: Indices) -> None:
         # A file's labels are text, and an array's may be numbers.
-        names, codes = np.unique([str(label) for label in (*query_labels, *target_labels)], return_inverse=True)
-        self.class_names: list[str] = names.tolist()
-        self.query_classes, self.target_classes = np.split(codes, [len(query_labels)])
+        labels = [str(label) for label in (*target_labels, *query_labels)]
+        names = {name: number for number, name in enumerate(dict.fromkeys(labels))}
+        self.class_names = list(names)
+        self.target_classes, self.query_classes = np.split(np.array([names[n] for n in labels]), [len(target_labels)])
         self._own = own
         self._members = np.argsort(self.target_classes, kind="stable")
         sizes = np.bincount(self.target_classes, minlength=len(names))
@@ -108,10 +109,13 @@ def make_truth(dataset: Any, queries: Any, level: Any, classes: Any) -> Truth:
     if not isinstance(asking, Collection):
         raise InputError(f"{queries} holds qrels. Pass it in the dataset's place, and leave out queries=.")
     own = _own_items(asking, targets)
-    wanted = list(targets.levels) if level == "all" else _as_list(level) or [next(iter(targets.levels))]
-    if len(asking.levels) == 1 == len(wanted) and level is None:  # labels alone have no name for their level
-        renamed = {wanted[0]: next(iter(asking.levels.values()))}
-        asking = asking if asking is targets else replace(asking, levels=renamed)
+    wanted = list(targets.levels) if isinstance(level, str) and level == "all" else _as_list(level)
+    if level is None:
+        wanted = [next(iter(targets.levels))]
+        if asking is not targets:  # each has its usual level, under whatever name
+            asking = replace(asking, levels={**asking.levels, wanted[0]: next(iter(asking.levels.values()))})
+    elif not wanted:
+        raise InputError(f"level=[] selects no level. Choose from: {listing(targets.levels)}.")
     levels: dict[Level, Relevance] = {
         name: ClassRelevance(asking.labels(name), targets.labels(name), own) for name in wanted
     }

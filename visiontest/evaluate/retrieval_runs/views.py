@@ -9,6 +9,7 @@ from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.views import Curve, Evidence, Gallery, Picture, Plot, Series, Table, View
 from visiontest.core.where import in_words, without
+from visiontest.evaluate.retrieval_runs.collection import Collection
 from visiontest.evaluate.retrieval_runs.definitions import WHOLE_LIST
 from visiontest.evaluate.retrieval_runs.pictures import SHOWN_RANKS, by_class, evenly, has_thumbnails, tier_image
 from visiontest.evaluate.retrieval_runs.scoring import Scores
@@ -23,7 +24,7 @@ _BY_RANK = {"precision": "Precision", "recall": "Recall", "f_measure": "F-measur
 
 
 def retrieval_views(everything: Sequence[Scores], result: Result) -> list[View]:
-    """Where there are several levels or degradations, the first is shown in full, and the others as curves."""
+    """Where there are several levels or degradations, the first is shown in full, and the others in brief."""
     panels: dict[str, list[Scores]] = {}
     for scores in everything:
         panels.setdefault(in_words(without(scores.where, "algorithm")), []).append(scores)
@@ -31,13 +32,17 @@ def retrieval_views(everything: Sequence[Scores], result: Result) -> list[View]:
     suffix = f" ({condition})" if condition else ""
     truth = first[0].source.truth
     views: list[View] = [Curve("average_precision", axis) for axis in ("retained", "strength") if axis in result.axes()]
-    for name, runs in panels.items():
-        if without(runs[0].where, "level") == without(first[0].where, "level"):
-            views.append(_precision_recall(runs, f" ({name})" if name else ""))
+    levels = {
+        f" ({name})" if name else "": runs
+        for name, runs in panels.items()
+        if without(runs[0].where, "level") == without(first[0].where, "level")
+    }
+    views += [_precision_recall(runs, ending) for ending, runs in levels.items()]
     views += [_by_rank(first, measure, suffix) for measure in _BY_RANK]
-    views += [_scatter(first, suffix), _worst_queries(everything, result), _scalars(first, result, suffix)]
+    views += [_scatter(first, suffix), _worst_queries(everything, result)]
+    views += [_scalars(runs, result, ending) for ending, runs in levels.items()]
     if truth.targets is not None:
-        views += [_per_class(first, suffix), _tiers(first, suffix)]
+        views += [*(_per_class(runs, ending) for ending, runs in levels.items()), _tiers(first, suffix)]
     return views
 
 
@@ -50,7 +55,7 @@ def _precision_recall(runs: Sequence[Scores], suffix: str) -> Plot:
         y_label="precision",
         x_domain=(0, 1),
         y_domain=(0, 1),
-        caption="The best precision at or beyond each recall, as a mean over the queries.",
+        caption="Precision at a recall is the best at or beyond it. Curves are means over the queries.",
     )
 
 
@@ -60,7 +65,7 @@ def _by_rank(runs: Sequence[Scores], measure: str, suffix: str) -> Plot:
         values = 1 - run.tally.curves["f_measure"] if measure == "e_measure" else run.tally.curves[measure]
         series.append(Series(run.algorithm, run.tally.cutoffs.tolist(), values.tolist()))
     title = f"{_BY_RANK[measure]} by rank{suffix}"
-    return Plot(title, series, x_label="rank", y_label=measure, y_domain=(0, 1), log_x=True)
+    return Plot(title, series, x_label="rank", y_label=_BY_RANK[measure], y_domain=(0, 1), log_x=True)
 
 
 def _scatter(runs: Sequence[Scores], suffix: str) -> Plot:
@@ -87,7 +92,7 @@ def _scatter(runs: Sequence[Scores], suffix: str) -> Plot:
         y_label="query",
         y_domain=(len(queries) + 1, 0),
         log_x=True,
-        caption=f"A row for each query, and a mark for each relevant target; left is better.{sampled}{thinned}",
+        caption=f"The scatter has a row for each query and a mark for each relevant target.{sampled}{thinned}",
     )
 
 
@@ -99,7 +104,8 @@ def _worst_queries(everything: Sequence[Scores], result: Result) -> View:
     worst = [
         (run, int(run.tally.queries[row]), float(run.tally.values["average_precision"][row]))
         for run in map(hardest.__getitem__, result.algorithms)
-        for row in np.lexsort((run.tally.listed == 0, run.tally.values["average_precision"]))[:_WORST_QUERIES]
+        # An empty list shows nothing, and a note names it.
+        for row in np.lexsort((run.tally.values["average_precision"], run.tally.listed == 0))[:_WORST_QUERIES]
     ]
     truth = everything[0].source.truth
     ids, title = truth.queries.ids, "Ranked lists of the worst queries"
@@ -112,15 +118,22 @@ def _worst_queries(everything: Sequence[Scores], result: Result) -> View:
     return Table(
         title,
         ["run", "query", "average_precision", *(f"rank {rank + 1}" for rank in range(SHOWN_RANKS))],
-        [[run.name, ids[query], value, *_marked_names(run, query)] for run, query, value in worst],
+        [
+            [run.name, _name(truth.queries, query, run), value, *_marked_names(run, query)]
+            for run, query, value in worst
+        ],
         caption="✓ is relevant and ✗ is not. With a dataset of images, these are thumbnails.",
     )
+
+
+def _name(items: Collection, index: int, run: Scores) -> str:
+    return f"{items.ids[index]} ({items.labels(run.level)[index]})" if items.levels else items.ids[index]
 
 
 def _marked_names(run: Scores, query: int) -> list[str]:
     known = run.source.truth.targets
     targets, grades = (column[:SHOWN_RANKS].tolist() for column in run.source.ranking(query, run.level))
-    names = [known.ids[target] for target in targets] if known else targets
+    names = [_name(known, target, run) for target in targets] if known else targets
     marked = [f"{'✓' if grade else '✗'} {name}".strip() for name, grade in zip(names, grades, strict=True)]
     return marked + [""] * (SHOWN_RANKS - len(marked))
 

@@ -5,6 +5,7 @@ its relevant targets, with 0 for none. With grades, as many grades follow. Where
 ranks, it holds the first ones.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from visiontest.base.errors import InputError
 from visiontest.stats.reductions import Reduction, Rows
 
 COUNT_COLUMNS = 4
-STATISTICS = {"mean": np.mean, "minimum": np.min, "maximum": np.max}
+STATISTICS: dict[str, Callable[[Rows], Any]] = {"mean": np.mean, "minimum": np.min, "maximum": np.max}
 
 
 def share(part: Rows, whole: Rows | float) -> Rows:

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import pytest
 
@@ -13,7 +13,7 @@ from visiontest.core.algorithm import Algorithm, by_name, name_of
 from visiontest.gates import properties
 from visiontest.gates.properties.subject import EQUIVARIANT_KINDS, INVARIANT_KINDS, check_kind
 
-Test = TypeVar("Test", bound=Callable[..., Any])
+Test = Callable[..., Any]
 Plan = tuple[Callable[..., None], dict[str, Any]]
 
 _MOTIONS = ("translation", "rotation", "reflection")
@@ -31,7 +31,7 @@ class NamedCheck:
     options: Mapping[str, Any]
     calls: int = 0
 
-    def __call__(self, dataset: Any = None, /, **options: Any) -> None:
+    def __call__(self, dataset: Any = None, **options: Any) -> None:
         __tracebackhide__ = True
         self.calls += 1
         self.gate(self.algorithm, self.dataset if dataset is None else dataset, **{**self.options, **options})
@@ -42,8 +42,8 @@ class NamedCheck:
 
 def checks(
     algorithms: Any,
-    dataset: Any = None,
     /,
+    dataset: Any = None,
     *,
     kind: str = "distance",
     input: str | None = None,
@@ -61,8 +61,10 @@ def checks(
     """
     check_kind(kind, (*INVARIANT_KINDS, *EQUIVARIANT_KINDS))
     named = by_name(algorithms)
-    plans = _plans(kind, input, options.pop("scale", True))
+    plans = _plans(kind, input, options.get("scale", True))
     added, removed = _known(include, plans), _known(exclude, plans)
+    if options.pop("scale", None) is not None and "scale" not in added:
+        raise InputError("scale= sets the range of a check that is not run. Add include=['scale'].")
     removed += [name for name in _ON_REQUEST if name not in added]
     plans = {name: plan for name, plan in plans.items() if name not in removed}
     if not plans:
@@ -81,7 +83,7 @@ def checks(
             marks = [pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)] if reason else []
             check = NamedCheck(name, _with_name(algorithm, algorithm_name), gate, dataset, own | fixed)
             cases.append(pytest.param(check, id=f"{algorithm_name}-{name}", marks=marks))
-    return lambda test: cast(Test, pytest.mark.vision(pytest.mark.parametrize("check", cases)(_must_call(test))))
+    return lambda test: pytest.mark.vision(pytest.mark.parametrize("check", cases)(_must_call(test)))
 
 
 def _plans(kind: str, form: str | None, scale: Any) -> dict[str, Plan]:
@@ -140,7 +142,7 @@ def _with_name(algorithm: Any, name: str) -> Any:
     return algorithm if name_of(algorithm) == name else Algorithm(algorithm, name=name)
 
 
-def _must_call(test: Callable[..., Any]) -> Callable[..., Any]:
+def _must_call(test: Test) -> Test:
     @functools.wraps(test)
     def run(*arguments: Any, check: NamedCheck, **fixtures: Any) -> Any:
         __tracebackhide__ = True

@@ -79,7 +79,7 @@ def _images(draw: st.DrawFn, sizes: st.SearchStrategy[Size], color: bool, dtype:
     return (np.rint(image * np.iinfo(dtype).max) if dtype.kind == "u" else image).astype(dtype)
 
 
-def _span(side: int, share: float, tenths: int) -> tuple[NDArray[np.float64], float]:
+def _span(side: int, share: float, tenths: int) -> tuple[NDArray[Any], float]:
     """Each pixel's offset from a figure's middle along one axis, and half of the figure's length."""
     length, margin = max(2, round(side * share)), side // 8
     start = margin + (side - 2 * margin - length) * tenths // 10

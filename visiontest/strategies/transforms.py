@@ -100,8 +100,8 @@ def _angle(draw: st.DrawFn) -> float:
     digits = [draw(st.integers(0, 71)) for _ in range(4)]
     if not any(digits[:-1]):
         return _ROUND_ANGLES[digits[-1]]
-    fine, hundredths = divmod(stable_hash(*digits) % (4 * 36000), 36000)
-    return hundredths / 100 if fine == 0 else hundredths // 100
+    hundredths = stable_hash(*digits) % 36000
+    return hundredths / 100 if digits[0] >= 36 else hundredths // 100
 
 
 def _shift(draw: st.DrawFn, reach: float, lossless: bool) -> list[float]:

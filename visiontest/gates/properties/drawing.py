@@ -49,17 +49,17 @@ def _every_point(panel: Panel) -> NDArray[Any]:
 
 
 def _enlarged(image: NDArray[Any]) -> NDArray[Any]:
-    factor = max(1, _SIDE // max(image.shape[:2]))
+    factor = max(1, round(_SIDE / max(image.shape[:2])))
     return image.repeat(factor, axis=0).repeat(factor, axis=1)
 
 
 def _plotted(panel: Panel, extent: float, joined: bool) -> NDArray[np.uint8]:
-    side, few = _SIDE * _FINER, len(panel.data) <= _LABELLED_POINTS
-    every = _every_point(panel)
+    side, every = _SIDE * _FINER, _every_point(panel)
+    few = len(panel.data if panel.behind is None else panel.behind) <= _LABELLED_POINTS
     center = (every.min(axis=0) + every.max(axis=0)) / 2
-    scale = side * (0.6 if len(every) - len(panel.data) <= _LABELLED_POINTS and few else 0.8) / extent
+    scale = 0.7 * side / extent
     picture = Image.new("RGB", (side, side), "white")
-    pen, radius = ImageDraw.Draw(picture), _FINER * (4 if len(every) <= 60 else 1.6)
+    pen = ImageDraw.Draw(picture)
 
     def placed(points: NDArray[Any]) -> list[tuple[float, float]]:
         return [(x, y) for x, y in (points - center) * scale + side / 2]
@@ -68,14 +68,28 @@ def _plotted(panel: Panel, extent: float, joined: bool) -> NDArray[np.uint8]:
     if joined and len(spots) > 1:
         pen.line([*spots, spots[0]], _PALE, _FINER)
     for spot in [] if panel.behind is None else placed(panel.behind):
-        pen.circle(spot, radius, _PALE)
+        pen.circle(spot, _radius(len(every)), _PALE)
     for spot, share in zip(spots, np.linspace(0, 1, len(spots)), strict=True):
-        pen.circle(spot, radius, tuple(np.rint(_FIRST + share * (_LAST - _FIRST)).astype(int).tolist()))
-    font = ImageFont.load_default(11 * _FINER)
-    for index, (x, y) in enumerate(spots if few else []):
-        text = f"{index}: " * panel.numbered + point_words(panel.data[index])
-        half = pen.textlength(text, font) / 2 + _FINER
-        above = y <= side / 2
-        at = min(max(x, half), side - half), y + (-1 if above else 1) * (radius + 2 * _FINER)
-        pen.text(at, text, (40, 40, 40), font, "md" if above else "ma")
+        pen.circle(spot, _radius(len(spots)), tuple(np.rint(_FIRST + share * (_LAST - _FIRST)).astype(int).tolist()))
+    if few:
+        texts = [f"{index}: " * panel.numbered + point_words(point) for index, point in enumerate(panel.data)]
+        _label(pen, spots, texts)
     return np.asarray(picture.resize((_SIDE, _SIDE), Image.Resampling.LANCZOS))
+
+
+def _radius(count: int) -> float:
+    return _FINER * (4 if count <= 30 else 1.6)
+
+
+def _label(pen: ImageDraw.ImageDraw, spots: Sequence[tuple[float, float]], texts: Sequence[str]) -> None:
+    """Each text on the outer side of its spot, else on the inner, and left out where neither is free."""
+    side, font, gap = _SIDE * _FINER, ImageFont.load_default(11 * _FINER), 13 * _FINER
+    taken: list[tuple[float, float, float]] = []
+    for (x, y), text in zip(spots, texts, strict=True):
+        half = pen.textlength(text, font) / 2 + 2 * _FINER
+        x = min(max(x, half), side - half)
+        for row in (y - gap, y + gap) if y <= side / 2 else (y + gap, y - gap):
+            if all(abs(x - column) > half + reach or abs(row - line) > gap for column, line, reach in taken):
+                pen.text((x, row), text, (40, 40, 40), font, "mm")
+                taken.append((x, row, half))
+                break

@@ -21,6 +21,8 @@ from visiontest.gates.properties.trial import Case, Trial, Violation, cases_of
 
 # Without resampling, points may differ by what a refinement in float32 leaves.
 _POINT_ROUNDING = 0.01
+_RESAMPLED_REACH = 2.0
+_NEIGHBORS = 1.5
 _NOUNS = {"edges": "an edge map", "mask": "a mask", "labels": "a label map", "map": "a graded map", "points": "points"}
 _BLANK = "Its output was blank for every image, so the property says nothing. Pass images in which it finds something."
 _MARK = (230, 30, 30)
@@ -28,8 +30,8 @@ _MARK = (230, 30, 30)
 
 def assert_equivariant(
     algorithm: Any,
-    dataset: Any = None,
     /,
+    dataset: Any = None,
     *,
     kind: str | None = None,
     rotation: bool = True,
@@ -39,9 +41,9 @@ def assert_equivariant(
     lossless: bool = True,
     max_shift: float | None = None,
     transforms: Any = None,
-    tolerance: float = 0.02,
-    resampled_tolerance: float = 0.25,
-    max_distance: float = 2,
+    tolerance: float = 0.05,
+    resampled_tolerance: float = 0.4,
+    max_distance: float | None = None,
     pad: bool = True,
     max_examples: int | None = None,
     seed: int | None = None,
@@ -54,12 +56,13 @@ def assert_equivariant(
     lossless: only quarter turns, flips and whole-pixel shifts. The other group options, and `pad`, are those of
         `assert_isometry_invariant`.
     tolerance: the mismatch that passes, as a share of the outlines' length or of the points.
-    resampled_tolerance: the same for an interpolated image, where a partner within `max_distance` pixels will do.
+    resampled_tolerance: the same for an image that has to be interpolated.
+    max_distance: how many pixels away a partner may be; by default none, and 2 for an interpolated image.
     """
     __tracebackhide__ = True
     if kind is not None:
         check_kind(kind, EQUIVARIANT_KINDS)
-    check_tolerances(tolerance=tolerance, resampled_tolerance=resampled_tolerance, max_distance=max_distance)
+    check_tolerances(tolerance=tolerance, resampled_tolerance=resampled_tolerance, max_distance=max_distance or 0)
     source = Source(dataset, "images")
     subject = Subject(algorithm, source, kind, seed)
     group = Group(
@@ -81,7 +84,8 @@ def assert_equivariant(
         before = subject.call([canvas.before], "f(a)", check)
         taken_for = kind or _kind_of(before, canvas.area.shape)
         after = subject.call([canvas.after], "f(φ(a))", functools.partial(check, kind=taken_for))
-        limit, reach = (resampled_tolerance, max_distance) if canvas.resampled else (tolerance, 0)
+        limit, reach = (resampled_tolerance, _RESAMPLED_REACH) if canvas.resampled else (tolerance, 0)
+        reach = reach if max_distance is None else max_distance
         gap = _compared(before, after, canvas, taken_for, reach)
         found_something |= gap.total > 0
         if gap.share <= limit:
@@ -89,6 +93,8 @@ def assert_equivariant(
         finding = _finding(gap, taken_for, limit, reach)
         if taken_for == "points" and _compared(before[:, ::-1], after[:, ::-1], canvas, "points", reach).share <= limit:
             finding += " They agree when read as (row, column). Return (x, y)."
+        elif not reach and _compared(before, after, canvas, taken_for, _NEIGHBORS).share <= limit:
+            finding += f" They are one pixel apart, from an offset or a tie; max_distance={_NEIGHBORS} allows that."
         elif kind is None:
             finding += f" The output was taken for {_NOUNS[taken_for]}; kind= says otherwise."
         panels = functools.partial(_panels, case, pad, taken_for, before, after, gap.where)
@@ -109,7 +115,9 @@ def assert_equivariant(
 
 
 def _checked(output: Any, *, kind: str | None, shape: tuple[int, ...]) -> NDArray[Any]:
-    # OpenCV gives None for no points, and (N, 1, 2) for some.
+    # OpenCV gives None for no points, and (N, 1, 2) or a tuple of keypoints for some.
+    if isinstance(output, list | tuple):
+        output = [getattr(point, "pt", point) for point in output]
     array = np.asarray([] if output is None and kind == "points" else output)
     if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
         raise ValueError(f"{output_words(output)}. Return an array of finite numbers.")
@@ -169,7 +177,7 @@ def _panels(case: Case, pad: bool, kind: str, before: Any, after: Any, where: ND
     marked = _marked(canvas.before, _dots(where, canvas.area.shape) if kind == "points" else where)
     return [
         *(Panel(picture, caption, is_image=True) for caption, picture in pictures.items()),
-        Panel(marked, "where they disagree, marked on a", is_image=True, wrong=True),
+        Panel(marked, "the mismatch, on a", is_image=True, wrong=True),
     ]
 
 

@@ -137,7 +137,7 @@ class Source:
 def _generated(form: str) -> st.SearchStrategy[NDArray[Any]]:
     if form == "images":
         # One size, for distances that compare pixel by pixel, and not square, to show swapped axes.
-        return strategies.images(shape=(48, 64))
+        return strategies.images(shape=(96, 128))
     return strategies.contours() if form == "contours" else strategies.point_sets()
 
 

@@ -23,8 +23,8 @@ _TOLERANCE = 1e-4
 
 def assert_isometry_invariant(
     algorithm: Any,
-    dataset: Any = None,
     /,
+    dataset: Any = None,
     *,
     kind: str = "distance",
     input: str = "points",
@@ -96,8 +96,8 @@ def assert_isometry_invariant(
 
 def assert_subset_invariant(
     algorithm: Any,
-    dataset: Any = None,
     /,
+    dataset: Any = None,
     *,
     input: str = "points",
     rotation: bool = True,
@@ -179,8 +179,8 @@ def assert_subset_invariant(
 
 def assert_order_invariant(
     algorithm: Any,
-    dataset: Any = None,
     /,
+    dataset: Any = None,
     *,
     kind: str = "distance",
     input: str = "points",

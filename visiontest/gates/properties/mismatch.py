@@ -54,7 +54,7 @@ def of_labels(first: NDArray[Any], second: NDArray[Any], area: Mask, reach: floa
     by_overlap = np.argsort(-overlaps, kind="stable")
     best = [by_overlap[np.unique(side[by_overlap], return_index=True)[1]] for side in np.divmod(pairs, width)]
     where = np.zeros(area.shape, bool)
-    where[area] = ~np.isin(pair_of_pixel, np.intersect1d(*best))
+    where[area] = ~np.isin(pair_of_pixel, np.intersect1d(best[0], best[1]))
     return Mismatch(where.sum(), sum(boundaries(labels)[area].sum() for labels in (first, second)) / 2, where)
 
 

@@ -21,8 +21,8 @@ from visiontest.gates.properties.trial import Case, Trial, Violation, cases_of
 
 def assert_deterministic(
     algorithm: Any,
-    dataset: Any = None,
     /,
+    dataset: Any = None,
     *,
     kind: str = "distance",
     input: str | None = None,
@@ -64,8 +64,8 @@ def assert_deterministic(
 
 def assert_input_unchanged(
     algorithm: Any,
-    dataset: Any = None,
     /,
+    dataset: Any = None,
     *,
     kind: str = "distance",
     input: str | None = None,

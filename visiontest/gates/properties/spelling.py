@@ -47,7 +47,7 @@ def point_words(point: NDArray[Any]) -> str:
 
 def array_words(array: NDArray[Any], *, is_image: bool) -> str:
     if is_image:
-        return f"a {array.shape[0]}×{array.shape[1]} image"
+        return f"an image of {array.shape[0]}×{array.shape[1]} pixels"
     return f"[{', '.join(map(point_words, array))}]" if len(array) <= 8 else counted(len(array), "point")
 
 

@@ -1,5 +1,6 @@
 """The algorithm that a property is about."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -147,7 +148,11 @@ def _seed(seed: int | None) -> int:
 def _for_one_input(algorithm: Any) -> Any:
     if isinstance(algorithm, Matcher):
         return algorithm.describe
-    return algorithm if callable(algorithm) else algorithm.predict
+    return algorithm if callable(algorithm) else functools.partial(_predicted, algorithm)
+
+
+def _predicted(model: Any, data: Any) -> Any:
+    return model.predict([data])[0]
 
 
 def _altered(data: NDArray[Any], is_image: bool) -> NDArray[Any]:

@@ -57,7 +57,8 @@ class Trial:
     options: Mapping[str, Any]
     group: Group | None = None
     vacuous: Callable[[], str | None] = lambda: None
-    _verdicts: dict[str, Violation | Fault | None] = field(default_factory=dict)
+    _verdicts: dict[str, bool] = field(default_factory=dict)
+    _smallest_key: str = ""
     _smallest: tuple[Case | None, Violation | Fault] | None = None
 
     def run(self, example: Mapping[str, Any] | None, max_examples: int | None) -> None:
@@ -83,17 +84,20 @@ class Trial:
             conclude(Outcome(claim=self.claim, summary=tried))
 
     def _fails(self, case: Case) -> bool:
-        """Each case is judged once, so that an algorithm with a memory cannot make Hypothesis call the test flaky."""
+        """A case keeps its first verdict, so that an algorithm with a memory cannot make Hypothesis call it flaky."""
         key = repr(case)
-        if key not in self._verdicts:
-            try:
-                self._verdicts[key] = self.judge(case)
-            except Fault as fault:
-                self._verdicts[key] = fault
-        if (verdict := self._verdicts[key]) is not None:
+        if self._verdicts.get(key) is False or key == self._smallest_key:
+            return self._verdicts[key]
+        verdict: Violation | Fault | None
+        try:
+            verdict = self.judge(case)
+        except Fault as fault:
+            verdict = fault
+        if verdict is not None:
             # Hypothesis tries only smaller cases once one has failed, and ends by repeating the smallest.
             self._smallest = (None if isinstance(verdict, Fault) and verdict.in_sample else case), verdict
-        return verdict is not None
+            self._smallest_key = key
+        return self._verdicts.setdefault(key, verdict is not None)
 
     def _search(self, max_examples: int | None) -> None:
         profile = settings()

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -51,6 +52,7 @@ class Flat:
 def _leaves(value: Any, path: str, inside: tuple[int, ...] = ()) -> Iterator[tuple[str, Any]]:
     if id(value) in inside:
         return
+    value = getattr(value, "pt", value)  # OpenCV's keypoints have no equality of their own
     if isinstance(value, int | float | complex | np.generic) or hasattr(value, "__array__"):
         value = np.asarray(value)
         if value.dtype != object or not value.ndim:
@@ -63,7 +65,7 @@ def _leaves(value: Any, path: str, inside: tuple[int, ...] = ()) -> Iterator[tup
         parts = [(f"[{index}]", part) for index, part in enumerate(value)]
     elif dataclasses.is_dataclass(value):
         parts = [(f".{field.name}", getattr(value, field.name)) for field in dataclasses.fields(value)]
-    elif type(value).__eq__ is object.__eq__ and hasattr(value, "__dict__") and not _stands_for_itself(value):
+    elif hasattr(value, "__dict__") and not _stands_for_itself(value):
         parts = [(f".{name}", part) for name, part in vars(value).items()]
     else:
         yield path, value
@@ -73,8 +75,8 @@ def _leaves(value: Any, path: str, inside: tuple[int, ...] = ()) -> Iterator[tup
 
 
 def _stands_for_itself(value: Any) -> bool:
-    """Functions, classes and members of an enumeration."""
-    return callable(value) or hasattr(type(value), "__members__")
+    """Text, functions, classes and members of an enumeration."""
+    return callable(value) or isinstance(value, str | Enum)
 
 
 class Difference(NamedTuple):

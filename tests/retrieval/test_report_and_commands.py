@@ -47,9 +47,9 @@ def test_the_views_of_the_sample_run_worked_out(sample):
     views = views_of(retrieval(sample("csv"), sample("labels")))
     # Three queries find their second target at rank 3, and one of those its first at rank 2.
     assert views["Precision and recall"].series[0].y == pytest.approx([17 / 18] * 11 + [5 / 6] * 10)
-    scatter = views["Ranks of the relevant targets"].series[0]
+    scatter = views["Relevance"].series[0]
     assert [rank for rank, name in zip(scatter.x, scatter.labels, strict=True) if name == "3.obj"] == [2, 3]
-    worst = views["Ranked lists of the worst queries"].rows[0]
+    worst = views["Ranked lists, worst first"].rows[0]
     assert worst[1:5] == ["3.obj (chair)", pytest.approx(7 / 12), "✗ 4.obj (table)", "✓ 2.obj (chair)"]
     scalars = views["Mean, minimum and maximum"].rows[0]
     assert scalars[2:] == pytest.approx([7 / 8, 7 / 12, 1, 7 / 8, 29 / 36, 17 / 18])
@@ -63,7 +63,7 @@ def test_every_kind_of_run_has_views_that_survive_saving(sample, run, truth, tmp
     retrieval(sample(run), truth and sample(truth)).save(tmp_path / "result.json")
     loaded = vt.load_result(tmp_path / "result.json")
     assert loaded.score("precision@2") == 0.75
-    assert views_of(loaded)["Ranked lists of the worst queries"].rows[0][3][0] == "✗"
+    assert views_of(loaded)["Ranked lists, worst first"].rows[0][3][0] == "✗"
 
 
 @pytest.mark.slow

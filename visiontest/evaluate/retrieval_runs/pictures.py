@@ -33,7 +33,7 @@ def ranked_pictures(
     item_id: str,
     where: Where,
 ) -> list[Picture]:
-    """The query, and then its nearest targets, each marked right or wrong."""
+    """The query, and then its nearest targets and its first relevant one, each marked right or wrong."""
     scores = next(scores for scores in everything if agrees(scores.where, where))
     truth = scores.source.truth
     if not has_thumbnails(truth):
@@ -52,8 +52,9 @@ def ranked_pictures(
     else:
         pictures = [_thumbnail(queries[query], caption, None)]
     ranked, grades = scores.source.ranking(query, scores.level)
-    for rank, (target, grade) in enumerate(zip(ranked[:SHOWN_RANKS].tolist(), grades.tolist(), strict=False), 1):
-        pictures.append(_thumbnail(targets[target], f"{rank}. {targets[target].id}", "right" if grade else "wrong"))
+    for place in sorted({*range(min(SHOWN_RANKS, len(ranked))), *np.flatnonzero(grades)[:1].tolist()}):
+        target = targets[int(ranked[place])]
+        pictures.append(_thumbnail(target, f"{place + 1}. {target.id}", "right" if grades[place] else "wrong"))
     return pictures
 
 

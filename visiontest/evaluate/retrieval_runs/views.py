@@ -16,7 +16,7 @@ from visiontest.evaluate.retrieval_runs.scoring import Scores
 from visiontest.evaluate.retrieval_runs.tally import RECALL_STEPS
 from visiontest.stats.reductions.retrieval import STATISTICS, summarize
 
-_WORST_QUERIES = 5
+_WORST_QUERIES = 4
 _SCATTER_QUERIES, _SCATTER_POINTS = 40, 3000
 _TABLE_CUTOFFS = (10, 32)
 _CLASS_COLUMNS = ("nearest_neighbor", "first_tier", "second_tier", "average_precision", "ndcg", "bulls_eye")
@@ -86,13 +86,13 @@ def _scatter(runs: Sequence[Scores], suffix: str) -> Plot:
     sampled = f" {len(queries)} of {len(tally.queries):,} queries are shown." * (len(queries) < len(tally.queries))
     thinned = f" A row has at most {most} marks." * bool(tally.relevance.counts[queries].max() > most)
     return Plot(
-        f"Ranks of the relevant targets{suffix}",
+        f"Relevance{suffix}",
         series,
         x_label="rank",
         y_label="query",
         y_domain=(len(queries) + 1, 0),
         log_x=True,
-        caption=f"The scatter has a row for each query and a mark for each relevant target.{sampled}{thinned}",
+        caption=f"A row for each query and a mark for each relevant target.{sampled}{thinned}",
     )
 
 
@@ -104,17 +104,17 @@ def _worst_queries(everything: Sequence[Scores], result: Result) -> View:
     worst = [
         (run, int(run.tally.queries[row]), float(run.tally.values["average_precision"][row]))
         for run in map(hardest.__getitem__, result.algorithms)
-        # An empty list shows nothing, and a note names it.
-        for row in np.lexsort((run.tally.values["average_precision"], run.tally.listed == 0))[:_WORST_QUERIES]
+        for row in _shown_rows(run)
     ]
     truth = everything[0].source.truth
-    ids, title = truth.queries.ids, "Ranked lists of the worst queries"
+    ids, title = truth.queries.ids, "Ranked lists, worst first"
+    caption = "The worst queries, the median one and the best."
     if has_thumbnails(truth):
         rows = [
             evidence_for(result, "average_precision", ids[q], run.where, f"average_precision {show(v)}", pictures=True)
             for run, q, v in worst
         ]
-        return Gallery(title, rows)
+        return Gallery(title, rows, caption=f"{caption} The first relevant target is shown at whatever rank.")
     return Table(
         title,
         ["run", "query", "average_precision", *(f"rank {rank + 1}" for rank in range(SHOWN_RANKS))],
@@ -122,8 +122,15 @@ def _worst_queries(everything: Sequence[Scores], result: Result) -> View:
             [run.name, _name(truth.queries, query, run), value, *_marked_names(run, query)]
             for run, query, value in worst
         ],
-        caption="✓ is relevant and ✗ is not. With a dataset of images, these are thumbnails.",
+        caption=f"{caption} ✓ is relevant and ✗ is not. With a dataset of images, these are thumbnails.",
     )
+
+
+def _shown_rows(run: Scores) -> list[int]:
+    """The worst queries, the median one and the best. An empty list shows nothing, and a note names it."""
+    rows = np.argsort(run.tally.values["average_precision"], kind="stable")
+    rows = rows[run.tally.listed[rows] > 0].tolist()
+    return list(dict.fromkeys([*rows[:_WORST_QUERIES], *rows[len(rows) // 2 :][:1], *rows[-1:]]))
 
 
 def _name(items: Collection, index: int, run: Scores) -> str:

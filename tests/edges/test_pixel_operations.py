@@ -93,3 +93,7 @@ def test_figure_of_merit_in_worked_cases():
     assert figure_of_merit(moved | truth, truth) == pytest.approx((10 + 5) / 20)
     assert figure_of_merit(truth & (np.arange(10) < 3)[:, None], truth) == pytest.approx(0.3)
     assert figure_of_merit(np.zeros_like(truth), truth) == 0
+    with pytest.raises(vt.InputError, match="of one size"):
+        figure_of_merit(truth.T, truth)
+    with pytest.raises(vt.InputError, match="Threshold it first"):
+        figure_of_merit(truth + moved / 2, truth)

@@ -81,7 +81,7 @@ def assert_ranking_consistent(
             result=result,
             checks=[check for verdict in verdicts for check in _checks(verdict)],
             problems=[*flag_problems(result, [metric]), *vacuous],
-            remarks=[worst.ranking._findings(), *failure_remarks(result)],
+            remarks=[*[worst.ranking._findings()] * bool(worst.upsets), *failure_remarks(result)],
             evidence=gather_evidence(result, suspects),
             views=worst.ranking.views,
         )

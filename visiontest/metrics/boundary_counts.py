@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from visiontest.base.errors import InputError
 from visiontest.metrics.edge_maps import Mask
 from visiontest.stats.reductions import Rows
 from visiontest.stats.reductions.edges import threshold_levels
@@ -68,11 +69,16 @@ def _groups(
         yield group, np.flatnonzero(union)
 
 
-def figure_of_merit(detected: Mask, truth: Mask) -> float:
+def figure_of_merit(detected: ArrayLike, truth: ArrayLike) -> float:
     """Pratt's: the sum of 1 / (1 + d²/9) over detected pixels, over the larger of the two counts of pixels."""
     from scipy.spatial import KDTree
 
-    found, true = np.argwhere(detected), np.argwhere(truth)
+    maps = np.asarray(detected), np.asarray(truth)
+    if maps[0].ndim != 2 or maps[0].shape != maps[1].shape:
+        raise InputError(f"The maps have shapes {maps[0].shape} and {maps[1].shape}. Pass two H×W maps of one size.")
+    if any(part.dtype != bool and len(np.unique(part[part != 0])) > 1 for part in maps):
+        raise InputError("The figure of merit is for binary maps, and one of these has strengths. Threshold it first.")
+    found, true = map(np.argwhere, maps)
     if not (len(found) and len(true)):
         return 0.0
     distances, _ = KDTree(true).query(found)

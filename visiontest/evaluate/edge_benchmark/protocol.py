@@ -70,19 +70,18 @@ def edge_precision_recall(
     runner = Runner(algorithms, seed=seed, jobs=jobs, precomputed=not any(item.conditions for item in dataset))
     tasks = [(item, name) for name in runner.algorithms for item in dataset]
     answers = runner.map(partial(score, options), tasks, description="matching boundaries")
+    scores = dict(zip(tasks, answers, strict=True))
 
     builder = ResultBuilder(
         "edge_precision_recall", dataset, METRICS, seed=runner.seed, recipe=vars(options), method=_method(options)
     )
     cells: dict[tuple[str, object], list[tuple[Item, Scored]]] = {}
-    for (item, name), scored in zip(tasks, answers, strict=True):
+    for (item, name), scored in scores.items():
         cells.setdefault((name, where_key(item.conditions)), []).append((item, scored))
     for (name, _), entries in cells.items():
         _add_cell(builder, name, entries)
-    exhibits = Exhibits(dataset, runner, options)
-    result = builder.build(views=exhibits.views, pictures=exhibits.pictures, rebuild=exhibits.rebuild)
-    exhibits.counts = result.cells("ods")
-    return result
+    exhibits = Exhibits(dataset, runner, options, scores)
+    return builder.build(views=exhibits.views, pictures=exhibits.pictures, rebuild=exhibits.rebuild)
 
 
 def _add_cell(builder: ResultBuilder, name: str, entries: Sequence[tuple[Item, Scored]]) -> None:

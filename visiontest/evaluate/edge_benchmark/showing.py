@@ -1,7 +1,7 @@
 """What the report shows of the benchmark."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from visiontest.core.cell import Cell
 from visiontest.core.dataset import Dataset
 from visiontest.core.evidence import worst_gallery
+from visiontest.core.item import Item
 from visiontest.core.ranking import axis_views
 from visiontest.core.result import Result
 from visiontest.core.views import Attachment, Picture, Plot, Series, View
-from visiontest.core.where import Where, agrees, in_words, where_key, without
+from visiontest.core.where import Where, in_words, where_key, without
 from visiontest.evaluate.edge_benchmark.berkeley_files import berkeley_files
-from visiontest.evaluate.edge_benchmark.scoring import Options, detect
+from visiontest.evaluate.edge_benchmark.scoring import Options, Scored, detect
 from visiontest.metrics.boundary_counts import detection
 from visiontest.metrics.edge_pictures import match_pictures
 from visiontest.runner.runner import Runner
@@ -23,17 +24,17 @@ from visiontest.stats.reductions import edges
 _MOST_PLOTS = 4
 
 
-@dataclass
+@dataclass(frozen=True)
 class Exhibits:
     dataset: Dataset
     runner: Runner
     options: Options
-    counts: Sequence[Cell] = ()
+    scores: Mapping[tuple[Item, str], Scored]
 
     def views(self, result: Result) -> list[View]:
-        self.counts = result.cells("ods")
+        counts = result.cells("ods")
         conditions: dict[object, list[Cell]] = {}
-        for cell in self.counts:
+        for cell in counts:
             conditions.setdefault(where_key(without(cell.where, "algorithm")), []).append(cell)
         groups = list(conditions.values())
         spread = np.unique(np.linspace(0, len(groups) - 1, _MOST_PLOTS).round().astype(int))
@@ -41,16 +42,15 @@ class Exhibits:
             *(_curves(groups[index]) for index in spread),
             *axis_views(result, "ods"),
             worst_gallery(result, "best_f", count=3, title="Worst images, each at its best threshold"),
-            *_attachments(self.counts),
+            *_attachments(counts),
         ]
 
     def pictures(self, item_id: str, where: Where) -> list[Picture]:
-        item, options = self.dataset.find(item_id, **where), self.options
-        cell = next(cell for cell in self.counts if agrees(cell.where, where) and item_id in cell.ids)
-        f = edges.pooled_curve(cell.ordered([item_id]).rows)[2]
+        item, name, options = self.dataset.find(item_id, **where), str(where["algorithm"]), self.options
+        f = edges.pooled_curve(self.scores[item, name].counts[None])[2]
         threshold = edges.threshold_levels(options.thresholds)[f.argmax()]
         with self.runner:
-            image, truth, strengths, _ = detect(options, self.runner.callers[str(where["algorithm"])], item)
+            image, truth, strengths, _ = detect(options, self.runner.callers[name], item)
         detected = detection(strengths, threshold, thin=options.thin)
         setting = "" if strengths.dtype == bool else f"threshold {threshold:.3g}"
         return match_pictures(image, detected, truth, options.pixels(strengths.shape), setting)

@@ -9,6 +9,7 @@ from visiontest.datasets.sequences import frame_of, project
 from visiontest.evaluate.motion.pipeline import Geometry, Limits, match_frame, reconstruct
 from visiontest.metrics.line_objective import Observations, unit
 from visiontest.metrics.line_solver import first_guess, solve
+from visiontest.metrics.motion_errors import motion_error, structure_error
 
 INTRINSICS = np.array([[800.0, 0, 320], [0, 800, 240], [0, 0, 1]])
 
@@ -20,16 +21,33 @@ def random_turntable(rng, views=12, lines=30):
     return rotations, cameras, np.stack([middles - halves, middles + halves], axis=1)
 
 
-def solver_against_scipy() -> Ratio:
-    """The same residuals from the same start. The solver's time includes its restarts; SciPy descends once."""
-    from scipy.optimize import least_squares
-
-    rng = np.random.default_rng(0)
+def noisy_problem(seed):
+    rng = np.random.default_rng(seed)
     rotations, cameras, world = random_turntable(rng)
     views, lines = np.nonzero(np.ones((12, 30)))
     segments = project(cameras, world)[views, lines] + rng.normal(0, 0.5, (360, 2, 2))
     seen = Observations(views, lines, segments, np.array([INTRINSICS] * 12))
     rough = Rotation.from_rotvec(3 * unit(rng.normal(size=(12, 3))), degrees=True).as_matrix() @ rotations
+    return seen, rough, rotations, world
+
+
+def accuracy_under_noise() -> Ratio:
+    errors = []
+    for seed in range(20):
+        seen, rough, rotations, world = noisy_problem(seed)
+        model = solve(seen, rough).model
+        directions = model.directions @ model.rotations[0].T, (world[:, 1] - world[:, 0]) @ rotations[0].T
+        errors.append([motion_error(model.rotations, rotations), structure_error(*directions)])
+    passed = int((np.array(errors) < [0.01, 0.5]).all(axis=1).sum())
+    note = "medians {:.2%} and {:.2f}°".format(*np.median(errors, axis=0))
+    return Ratio("motion: seeds of 20 under 1% and 0.5° at 0.5 px of noise", passed, at_least=19, note=note)
+
+
+def solver_against_scipy() -> Ratio:
+    """The same residuals from the same start. The solver's time includes its restarts; SciPy descends once."""
+    from scipy.optimize import least_squares
+
+    seen, rough, _, _ = noisy_problem(0)
     start = first_guess(seen, rough)
     across, costs = start.across(), []
 
@@ -77,7 +95,7 @@ def ten_times_the_sequences() -> Ratio:
 def measure() -> list[Ratio]:
     sequences = vt.datasets.turntable_sequences()
     rendered = [after_detection(sequences[name]) for name in ("house-1", "blocks-1")]
-    return [solver_against_scipy(), *rendered, ten_times_the_sequences()]
+    return [accuracy_under_noise(), solver_against_scipy(), *rendered, ten_times_the_sequences()]
 
 
 if __name__ == "__main__":

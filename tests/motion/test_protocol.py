@@ -6,6 +6,7 @@ import pytest
 import visiontest as vt
 from visiontest.core.views import Gallery, Plot, Table
 from visiontest.datasets.sequences import shortened
+from visiontest.report.page import write_page
 
 ERRORS = ("motion_error", "rotation_error", "structure_error")
 GRID_ONLY = {"max_refinements": 0}
@@ -41,7 +42,7 @@ def test_a_frame_without_lines_is_not_left_out(told, read):
     sequence = told()
     result = evaluate(lambda f: read(f, keep=0.07 if (f == sequence.truth["frame_4"]).all() else 1), sequence)
     assert result.score("line_coverage") == 1
-    with pytest.raises(AssertionError, match="frame 4 has . matched line"):
+    with pytest.raises(AssertionError, match="frame 4 has 1 matched line,"):
         vt.assert_at_most(result, "motion_error", 1)
 
 
@@ -133,8 +134,10 @@ def test_the_report_has_the_papers_charts_and_survives_saving(study, tmp_path):
     result.save(tmp_path / "study.json")
     views = {view.title: view for view in vt.load_result(tmp_path / "study.json").views}
     assert all(isinstance(views[f"{s}: {g}"], Plot) for s in ("Train", "Test") for g in ("motion", "structure"))
-    assert all(isinstance(views[title], Table) for title in ("Parameter sensitivity", "Speed", "Sequences"))
+    assert all(isinstance(views[title], Table) for title in ("Parameter sensitivity", "Sequences"))
     assert ["fussy", "x", 12, pytest.approx(2 / 3), pytest.approx(2 / 3), 8] in views["Test: convergence"].rows
+    write_page([result], tmp_path / "study.html")
+    assert "Parameter sensitivity" in (tmp_path / "study.html").read_text(encoding="utf-8")
     gallery = views["Matched lines and recovered structure"]
     assert isinstance(gallery, Gallery)
     assert gallery.rows[0].pictures[-1].caption.startswith("recovered structure")

@@ -38,6 +38,13 @@ def test_a_left_handed_world_gives_the_same_view_from_each_camera(truth):
     assert seen == pytest.approx(truth.lines @ truth.rotations[2].T + [0, 0, 4])
 
 
+def test_a_baseline_would_notice_any_change(truth):
+    changes = [{}, {"frames": FRAMES[::-1]}, {"lines": truth.lines * 1.01}, {"segments": truth.segments + 1}]
+    changes += [{"cameras": truth.cameras[::-1]}, {"frames": [frame.copy for frame in FRAMES]}]
+    assert len({make(truth, **change).fingerprint for change in changes}) == len(changes)
+    assert make(truth).fingerprint == make(truth).fingerprint
+
+
 def test_frames_are_read_when_asked_for_and_travel_with_a_loaded_item(truth, tmp_path):
     paths = [tmp_path / f"{index}.png" for index in range(4)]
     for path, frame in zip(paths, FRAMES, strict=True):

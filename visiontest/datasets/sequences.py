@@ -70,8 +70,10 @@ def sequence(
     _require_lines(id, seen)
     intrinsics, rotations, translations, world = _decomposed(id, projections, world)
     loaders = [_loader(frame, f"{id}, frame {index}") for index, frame in enumerate(given)]
-    if sources is None and all(isinstance(frame, Path) for frame in given):
-        sources = [*(f for f in given if isinstance(f, Path)), str(describe([projections, np.asarray(lines), seen]))]
+    if sources is None and not any(map(callable, given)):
+        # What was given, since the last bits of what is derived from it differ between machines.
+        geometry = describe([projections, np.array(lines, float), None if segments is None else seen])
+        sources = [*(f if isinstance(f, Path) else str(describe(np.asarray(f))) for f in given), str(geometry)]
     truth = {
         "intrinsics": intrinsics,
         "rotations": rotations,

@@ -72,7 +72,7 @@ class Pictures:
 
 
 def _overlay(frame: NDArray[Any], matches: Matches, true: Floats) -> NDArray[np.uint8]:
-    picture = Image.fromarray(to_uint8(frame).squeeze()).convert("L").point(lambda level: level * 0.6).convert("RGB")
+    picture = Image.fromarray(to_uint8(frame).squeeze()).convert("L").point(lambda level: level * 0.8).convert("RGB")
     missed = np.isfinite(true[:, 0, 0])
     missed[matches.lines[matches.lines >= 0]] = False
     width = max(round(max(picture.size) / _SIDE), 1)

@@ -72,7 +72,7 @@ class Geometry:
         self.findable = (self.lengths >= limits.min_length).sum(axis=0) >= limits.min_views
         if (count := int(self.findable.sum())) < MIN_LINES:
             raise InputError(
-                f"Sequence {item.id!r} has {counted(count, 'line')} that is {limits.min_length:g} px long in "
+                f"Sequence {item.id!r} has {counted(count, 'line')} of {limits.min_length:g} px or more in "
                 f"{limits.min_views} of its {len(self.rotations)} frames, and the solver needs {MIN_LINES}. "
                 "Add lines or frames, or lower min_length or min_views."
             )

@@ -22,8 +22,8 @@ def views(result: Result, *, pictures: Pictures) -> list[View]:
     if "training" in result.details:
         charts = [*_training(result, scenes), *_testing(result, scenes), _sensitivity(result, scenes), _chosen(result)]
     else:
-        charts = list(_by_sequence(result))
-    return [*charts, *_speed(result), *_lines(result, scenes, pictures), _sequences(result)]
+        charts = list(_by_sequence(result)) if len(result.ids) * len(result.algorithms) > 1 else []
+    return [*charts, *_lines(result, scenes, pictures), _sequences(result)]
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
@@ -115,12 +115,6 @@ def _chosen(result: Result) -> Table:
     ]
     columns = [column for goal in GOALS for column in (f"best for {goal}", f"tried for {goal}")]
     return Table("Trained parameters", ["algorithm", "sequence", *columns], rows)
-
-
-def _speed(result: Result) -> Iterator[Table]:
-    if "runtime" in result.metrics:
-        rows = [[cell.where["algorithm"], cell.score * 1000] for cell in result.cells("runtime")]
-        yield Table("Speed", ["algorithm", "milliseconds for one frame"], rows)
 
 
 def _lines(result: Result, scenes: Scenes, pictures: Pictures) -> Iterator[View]:

@@ -22,5 +22,5 @@ def test_blocks_are_found(block_scenes):
         degradations=["gaussian_noise", "defocus_blur", "perspective", "elastic_warp", "fog", "color_cast"],
     )
     print(result)
-    vt.assert_at_least(result.select(severity=0), "iou", 0.8)
-    vt.assert_at_least(result.select(degradation=["perspective", "elastic_warp", "color_cast"]), "iou", 0.75)
+    vt.assert_at_least(result.select(severity=0), "iou", 0.9)
+    vt.assert_at_least(result.select(degradation=["perspective", "elastic_warp", "color_cast"]), "iou", 0.85)

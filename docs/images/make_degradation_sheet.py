@@ -32,4 +32,4 @@ def contact_sheet() -> Image.Image:
 
 
 if __name__ == "__main__":
-    contact_sheet().save(Path(__file__).with_name("degradations.jpg"), quality=78, optimize=True)
+    contact_sheet().save(Path(__file__).with_name("degradations.jpg"), quality=62, optimize=True)

@@ -52,7 +52,7 @@ def test_gates_and_baselines_reject_a_weaker_classifier(grays, tmp_path):
     assert vt.load_result(tmp_path / "base.json").score("breaking_point") * 255 == pytest.approx(39)
     vt.assert_no_regression(run(good, grays), path=tmp_path / "base.json")
     vt.assert_at_least(run(good, grays), "breaking_point", 0.15)
-    with pytest.raises(AssertionError, match="breaking_point 0.1529 → 0.094"):
+    with pytest.raises(AssertionError, match=r"breaking_point 0\.1529 → 0\.094"):
         vt.assert_no_regression(run(weak, grays), path=tmp_path / "weak.json")
     with pytest.raises(AssertionError, match="120: breaking_point"):
         vt.assert_at_least(run(weak, grays), "breaking_point", 0.15)

@@ -14,7 +14,7 @@ SEEDS = range(20)
 
 def share_failing(gate, algorithm) -> float:
     # Shrinking comes after the verdict, and takes most of the time.
-    previous = settings.get_current_profile_name()
+    settings.register_profile("as before", settings())
     settings.register_profile("verdict only", settings.get_profile("default"), phases=[Phase.generate])
     settings.load_profile("verdict only")
     passes = 0
@@ -24,7 +24,7 @@ def share_failing(gate, algorithm) -> float:
                 gate(algorithm, seed=seed)
                 passes += 1
     finally:
-        settings.load_profile(previous)
+        settings.load_profile("as before")
     return 1 - passes / len(SEEDS)
 
 

@@ -28,13 +28,13 @@ GATES = [
 
 @contextmanager
 def profile(**options):
-    previous = settings.get_current_profile_name()
+    settings.register_profile("as before", settings())
     settings.register_profile("for one test", settings.get_profile("default"), **options)
     settings.load_profile("for one test")
     try:
         yield
     finally:
-        settings.load_profile(previous)
+        settings.load_profile("as before")
 
 
 def inputs_seen(**options):

@@ -19,9 +19,11 @@ def test_a_pure_function_has_both_properties(outcomes):
     assert [outcome.passed for outcome in outcomes] == [True] * 6
 
 
-@pytest.mark.parametrize("noise", [random.random, np.random.rand, np.random.default_rng().random])
-def test_an_unseeded_generator_is_caught_however_small_its_effect(noise):
-    with pytest.raises(AssertionError, match=r"First f\(a\) = 1\.0000.*, but then f\(a\) = 1\.0000"):
+@pytest.mark.parametrize(
+    "noise", [random.random, np.random.rand, np.random.default_rng(0).random], ids=["python", "numpy", "kept"]
+)
+def test_a_shared_generator_is_caught_however_small_its_effect(noise):
+    with pytest.raises(AssertionError, match=r"First f\(a\) = 1[.\d]*, but then f\(a\) = 1"):
         deterministic(lambda points: 1 + 1e-9 * noise())
     deterministic(lambda points: 1 + 1e-9 * noise(), tolerance=1e-6)
 

@@ -1,6 +1,7 @@
 """What holds for every registered degradation."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ def test_the_fixture_and_the_exports_are_the_registry():
     known = vt.degradations.image_degradations()
     assert len(known) == 26
     assert all(getattr(vt.degradations, name) is entry is eval(repr(entry)) for name, entry in known.items())
+    assert pickle.loads(pickle.dumps(known)) == known
     assert all(len(entry.severities) == 5 and entry.unit and entry.__doc__ for entry in known.values())
 
 

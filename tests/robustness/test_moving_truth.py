@@ -67,9 +67,16 @@ def test_a_box_that_leaves_keeps_its_row_and_is_not_counted():
     assert vt.metrics.match_boxes([], boxes).true == 1
 
 
+def test_a_moved_camera_projects_the_world_onto_the_moved_points():
+    truth = {"camera": np.eye(3, 4), "points_3d": [[6, 4, 2]], "points": [[3, 2]]}
+    moved = D.perspective.apply(np.zeros((9, 9)), 40, truth=truth).truth
+    projected = moved["camera"] @ [*moved["points_3d"][0], 1]
+    assert projected[:2] / projected[2] == pytest.approx(moved["points"][0])
+
+
 def test_truth_that_cannot_move_is_refused_rather_than_left_stale():
     truth = {"camera": np.eye(3, 4), "center": np.array([3, 4]), "count": 3}
-    moved = D.rotation.apply(np.zeros((9, 9)), 10, truth=truth).truth
+    moved = D.elastic_warp.apply(np.zeros((9, 9)), 1, truth=truth).truth
     assert moved["count"] == 3
     for key in ("camera", "center"):
         with pytest.raises(vt.InputError, match=f"'{key}' has shape"):

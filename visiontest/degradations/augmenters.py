@@ -55,7 +55,7 @@ class _Seeded:
         transform: Any = copy.deepcopy(self.source) if is_albumentations(self.source) else self.source(strength)
         transform.set_random_seed(int(rng.integers(2**32)))
         # Each pixel's coordinates go along as a mask, counted from 1 since 0 is what fills empty areas.
-        places = np.dstack(np.indices(image.shape[:2], dtype=np.float32)[::-1] + 1)
+        places = np.moveaxis(np.indices(image.shape[:2], dtype=np.float32)[::-1] + 1, 0, -1)
         made = transform(image=image, mask=places.copy(), force_apply=True)
         pixels = np.asarray(made["image"])
         if image.shape[2:] in ((), (1,)) and pixels.shape[2:] in ((), (1,)):

@@ -130,6 +130,7 @@ def built_in(unit: str, severities: Sequence[float], **options: Any) -> Callable
         code, settings = f"vt.degradations.{fn.__name__}", {"bounds": (0, math.inf), **options}
         degradation = Degradation(fn, unit=unit, severities=severities, _code=code, **settings)
         object.__setattr__(degradation, "__doc__", fn.__doc__)
+        fn.__qualname__ += ".fn"  # where pickle will now find it
         return degradation
 
     return make

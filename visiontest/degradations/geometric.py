@@ -45,7 +45,9 @@ def shear(image: Array, factor: float, *, rng: Rng) -> Transform:
 def perspective(image: Array, degrees: float, *, rng: Rng) -> Transform:
     """Tilt about a seeded axis through the center, as seen from a distance of one diagonal."""
     turn, tilt = Transform.rotation(rng.uniform(0, 360)), math.radians(degrees)
-    tilted = Transform([[math.cos(tilt), 0, 0], [0, 1, 0], [math.sin(tilt) / math.hypot(*image.shape[:2]), 0, 1]])
+    matrix = np.diag([math.cos(tilt), 1, 1])
+    matrix[2, 0] = math.sin(tilt) / math.hypot(*image.shape[:2])
+    tilted = Transform(matrix)
     return Transform((turn @ tilted @ turn.inverse()).centered(image.shape).matrix)
 
 

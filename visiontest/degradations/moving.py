@@ -48,7 +48,7 @@ class _Chain(Deformation):
 
     def warp_labels(self, labels: ArrayLike, *, fill: float = 0) -> Array:
         # Coordinates go through the steps in the labels' place, so that they are rounded only once.
-        sources = self.warp(np.dstack(np.indices(np.shape(labels)[:2], dtype=float)), fill=np.nan)
+        sources = self.warp(np.moveaxis(np.indices(np.shape(labels)[:2], dtype=float), 0, -1), fill=np.nan)
         return sampling.nearest(np.asarray(labels), sources[..., 1], sources[..., 0], fill)
 
     def __str__(self) -> str:
@@ -86,6 +86,10 @@ def move(value: Any, kind: str, warp: Warp, before: Shape, after: Shape) -> Any:
     """
     if warp == Transform.identity() or isinstance(value, str) or np.isscalar(value) or value is None:
         return value
+    if kind.endswith("_3d"):
+        return value
+    if kind == "camera" and isinstance(warp, Transform) and np.shape(value) == (3, 4):
+        return warp.matrix @ value
     if kind in ("points", "lines", "boxes"):
         return _move_rows(np.array(value, dtype=float), kind, warp, after)
     if isinstance(value, list | tuple) and all(isinstance(part, np.ndarray | str) for part in value):

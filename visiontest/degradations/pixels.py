@@ -38,7 +38,7 @@ def black_and_white(dtype: np.dtype[Any]) -> tuple[int, int]:
 def to_unit(image: Array) -> Array:
     """A new float array with black at 0 and white at 1."""
     black, white = black_and_white(image.dtype)
-    values = image.astype(np.float64 if image.dtype.itemsize > 4 else np.float32, order="C")
+    values: Array = image.astype(np.float64 if image.dtype.itemsize > 4 else np.float32, order="C")
     if black:
         values -= black
     if white != 1:

@@ -53,13 +53,13 @@ class Transform:
     def scale(cls, x: float, y: float | None = None, *, center: ArrayLike = _ORIGIN) -> "Transform":
         """Scaling by one factor, or by one for each axis."""
         if y is None:
-            return cls._linear([[x, 0], [0, x]], center, f"scaling by {x:g}", "scale", x)
-        return cls._linear([[x, 0], [0, y]], center, f"scaling by ({x:g}, {y:g})", "scale", x, y)
+            return cls._linear(np.diag([x, x]), center, f"scaling by {x:g}", "scale", x)
+        return cls._linear(np.diag([x, y]), center, f"scaling by ({x:g}, {y:g})", "scale", x, y)
 
     @classmethod
     def shear(cls, factor: float, *, center: ArrayLike = _ORIGIN) -> "Transform":
         """A horizontal shear: `x` becomes `x + factor * y`."""
-        return cls._linear([[1, factor], [0, 1]], center, f"shear by {factor:g}", "shear", factor)
+        return cls._linear(np.array([[1, factor], [0, 1]]), center, f"shear by {factor:g}", "shear", factor)
 
     @classmethod
     def reflection(cls, degrees: float = 90, *, center: ArrayLike = _ORIGIN) -> "Transform":

@@ -76,6 +76,11 @@ class Bisection:
         header = np.tile([self.span.start, self.span.end, self.span.whole], (len(self.tried), 1))
         return np.hstack([header, self.curves().reshape(len(self.tried), -1)])
 
+    def measured_curve(self) -> tuple[list[float], list[float]]:
+        """The strengths that were tried on every item, and the scores there."""
+        complete = self.tried.all(axis=0)
+        return np.array(self.strengths)[complete].tolist(), self._scores(self.curves()[:, complete]).tolist()
+
     def first_misses(self) -> list[float]:
         """For each item, the strength at which it first misses the limit, or the strongest if it never does."""
         misses = robustness.first_miss(self._met(self.curves(), per_item=True))

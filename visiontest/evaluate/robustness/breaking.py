@@ -15,7 +15,7 @@ from visiontest.core.evidence import worst_gallery
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.views import Curve, Table, View
+from visiontest.core.views import Plot, Series, Table
 from visiontest.core.where import Where, in_words, is_number
 from visiontest.degradations.contour import check_count
 from visiontest.evaluate.robustness import levels, tallies
@@ -101,7 +101,11 @@ def breaking_point(
             pass
     searches = [_add(builder, arena, curve, claim) for curve in curves]
     return builder.build(
-        views=functools.partial(_views, arena=arena, searches=searches, claim=claim),
+        views=lambda result: [
+            _table(arena, searches, claim),
+            *(_chart(arena, curves, name, limit) for name in arena.spans),
+            worst_gallery(result, "survived", title="Items that break first"),
+        ],
         details={"searches": searches},
         **arena.evidence(functools.partial(_locate, arena, curves)),
     )
@@ -222,17 +226,23 @@ def _locate(arena: Arena, curves: Sequence[_Curve], item: Item, where: Where) ->
     return Probe(name, curve.search.first_misses()[curve.group.index(index)])
 
 
-def _views(result: Result, *, arena: Arena, searches: Sequence[Mapping[str, Any]], claim: str) -> list[View]:
+def _table(arena: Arena, searches: Sequence[Mapping[str, Any]], claim: str) -> Table:
     keys = list(searches[0])
     rows = [[*(found[key] for key in keys), arena.spans[found["degradation"]].unit] for found in searches]
-    table = Table(
+    return Table(
         f"Where {claim} stops holding",
         [*(key.replace("_", " ") for key in keys), "unit"],
         [[{True: "yes", False: "no"}[value] if isinstance(value, bool) else value for value in row] for row in rows],
         caption="No strength under 'misses at' means that the limit was never crossed.",
     )
-    charts = [
-        Curve(arena.name, arena.axis, where={"degradation": name}, x_label=span.unit)
-        for name, span in arena.spans.items()
-    ]
-    return [table, *charts, worst_gallery(result, "survived", title="Items that break first")]
+
+
+def _chart(arena: Arena, curves: Sequence[_Curve], degradation: str, limit: float) -> Plot:
+    span, label, series = arena.spans[degradation], arena.name.replace("_", " "), []
+    for curve in curves:
+        if curve.degradation == degradation:
+            name = ", ".join(filter(None, [curve.algorithm, in_words(arena.items[curve.group[0]].conditions)]))
+            series.append(Series(name, *curve.search.measured_curve(), mark="line+points"))
+    series.append(Series(f"limit {limit:g}", [span.start, span.end], [limit, limit], mark="dashed"))
+    x_label = span.unit or arena.axis
+    return Plot(f"Search: {degradation}", series, x_label=x_label, y_label=label, x_domain=(span.start, span.end))

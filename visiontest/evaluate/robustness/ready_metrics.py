@@ -35,7 +35,7 @@ def _fidelity(measure: Callable[..., float], output: Any, case: Case) -> float:
 def _repeatability(output: Any, case: Case) -> float:
     found, expected = detections.as_keypoints(output), case.transform(detections.as_keypoints(case.clean_output))
     # Only the part of the scene that both images show counts.
-    found, expected = (points[sampling.nearest(case.valid, *points.T, False)] for points in (found, expected))
+    found, expected = (points[sampling.nearest(case.valid, points[:, 0], points[:, 1])] for points in (found, expected))
     density = min(len(found), len(expected)) / max(int(case.valid.sum()), 1)
     if -math.expm1(-density * math.pi * detections.KEYPOINT_TOLERANCE**2) > _HIGHEST_CHANCE:
         case.flag("the keypoints are so dense that most would be matched by chance. Keep fewer")

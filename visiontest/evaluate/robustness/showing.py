@@ -43,7 +43,7 @@ class Witness:
             image, _, truth = self.trials.degrade(item, clean, shown, turn)
             with self.runner:
                 (call,) = self.trials.call(self.runner.callers[str(where["algorithm"])], [item], [image], shown, turn)
-            caption = "clean" if shown == CLEAN else f"{shown.degradation} {shown.strength:g}"
+            caption = "clean" if shown == CLEAN else f"{shown.degradation} {shown.strength:.4g}"
             if isinstance(call.output, Answer):
                 first = first or call.output
                 wanted = first.label if item.label is None else as_text(item.label)
@@ -115,14 +115,14 @@ def _with_output(image: Array, truth: Any, output: Any, caption: str) -> list[Pi
         for boxes, color in ((truth["boxes"], _TRUE), (output, _FOUND)):
             for box in boxes:
                 pen.rectangle([float(value) for value in box[:4]], outline=color, width=line)
-        return [Picture.of(canvas, f"{caption}: true boxes in cyan, found in pink", size=_SIZE)]
+        return [Picture.of(np.asarray(canvas), f"{caption}: true boxes in cyan, found in pink", size=_SIZE)]
     try:
         points = as_keypoints(output)
     except UnusableOutput:
         return [Picture.of(plain, f"{caption}: {output!s:.60}", size=_SIZE)]
     for x, y in points:
         pen.ellipse([x - line, y - line, x + line, y + line], fill=_FOUND)
-    return [Picture.of(canvas, f"{caption}: {len(points)} points", size=_SIZE)]
+    return [Picture.of(np.asarray(canvas), f"{caption}: {len(points)} points", size=_SIZE)]
 
 
 def _bytes(image: Array) -> Array:

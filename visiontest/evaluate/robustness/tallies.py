@@ -79,10 +79,9 @@ def condition_groups(items: Sequence[Item]) -> list[list[int]]:
 
 def add_rows(builder: ResultBuilder, metric: str, items: Sequence[Item], rows: Array, **where: Any) -> None:
     """A cell of items with the same conditions. Rows with NaN, which have been flagged, are left out."""
-    known = ~np.isnan(rows).any(axis=1)
-    if known.any():
-        ids = [item.id for item, kept in zip(items, known, strict=True) if kept]
-        builder.add_cell(metric, ids, rows[known], **where, **items[0].conditions)
+    where.update(items[0].conditions)
+    if known := np.flatnonzero(~np.isnan(rows).any(axis=1)).tolist():
+        builder.add_cell(metric, [items[index].id for index in known], rows[known], **where)
 
 
 def add_curves(

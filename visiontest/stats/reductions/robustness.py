@@ -46,7 +46,8 @@ def first_miss(met: Any) -> Any:
 
 def _sample(rows: Rows, inner: str, settings: Mapping[str, Any]) -> Sample:
     reduction = find_reduction(inner)
-    pool, per_item = (step and functools.partial(step, **settings) for step in (reduction.pool, reduction.per_item))
+    pool = reduction.pool and functools.partial(reduction.pool, **settings)
+    per_item = reduction.per_item and functools.partial(reduction.per_item, **settings)
     return Sample(rows, pool, per_item) if pool or not per_item else Sample(per_item(rows)[:, None])
 
 

@@ -1,6 +1,7 @@
 """Settings shared by the project's tests and examples."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,18 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.get_closest_marker("slow"):
                 item.add_marker(pytest.mark.skip(reason="slow; run with --slow"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item):
+    """pytester forgets the modules that were imported during a test, and compiled ones cannot be imported twice."""
+    loaded = dict(sys.modules) if "pytester" in getattr(item, "fixturenames", ()) else {}
+    try:
+        return (yield)
+    finally:
+        for name, module in loaded.items():
+            if not name.rpartition(".")[2].startswith(("test_", "conftest")):
+                sys.modules.setdefault(name, module)
 
 
 def _existing(folder, name, what):

@@ -15,7 +15,8 @@ def test_green_then_red_with_the_items_named_then_green(pytester, request):
     source.write_text(sound.replace("points.mean(axis=0)", "np.median(points, axis=0)"))
     run = pytester.runpytest_subprocess("--vision-summary=summary.md")
     run.assert_outcomes(passed=1, failed=1)
-    named = re.findall(r"'([^']+)'", (pytester.path / "summary.md").read_text("utf-8").partition("Newly broken")[2])
+    summary = (pytester.path / "summary.md").read_text("utf-8").replace("\\_", "_")
+    named = re.findall(r"'([^']+)'", summary.partition("Newly broken")[2])
     assert named
     assert set(named) <= set(vt.datasets.silhouettes().one_per_class().ids)
 

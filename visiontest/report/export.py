@@ -12,7 +12,7 @@ from visiontest.base.errors import InputError, MissingData
 from visiontest.core.result import Result
 from visiontest.core.result_file import load_result, result_text
 from visiontest.core.tabulate import long_table
-from visiontest.core.views import Attachment, Table, View
+from visiontest.core.views import Attachment, Matrix, Plot, Table, View
 from visiontest.formats.atomic import write_atomically
 from visiontest.formats.documents import LineByLine, dump_document, read_document
 from visiontest.report.drawing import image_files
@@ -89,7 +89,7 @@ def _files(record: RunRecord) -> Iterator[tuple[str, str | bytes]]:
         yield f"{name}/result.json", result_text(result)
         yield f"{name}/items.csv", as_csv(long_table(result, per_item=True))
         views = [long_table(result), leaderboard(result).table(), *result.views]
-        views += [view for gate in gates for view in gate.outcome.views]
+        views += [view for gate in gates for view in record.own_views(gate)]
         for file, content in _view_files(views, result, gates, colors):
             yield f"{name}/{file}", content
     # Written last, so that a run that was cut short is not taken for a whole one.
@@ -118,7 +118,22 @@ def _view_files(
             yield f"{stem}.tex", as_latex(view)
         for spec in view_specs(view, result, gates, colors):
             stem = names.take(spec["title"]["text"].lower())
+            if isinstance(view, Plot | Matrix):
+                yield f"{stem}.csv", as_csv(_numbers_of(view))
             yield from ((stem + suffix, content) for suffix, content in image_files(spec).items())
+
+
+def _numbers_of(view: Plot | Matrix) -> Table:
+    if isinstance(view, Matrix):
+        rows = [[name, *values] for name, values in zip(view.rows, view.values, strict=True)]
+        return Table(view.title, [view.row_label, *view.columns], rows)
+    points = [
+        [series.name, *point]
+        for series in view.series
+        if series.mark != "guide"
+        for point in itertools.zip_longest(series.x, series.y, series.labels)
+    ]
+    return Table(view.title, ["series", view.x_label, view.y_label, "label"], points)
 
 
 def _slug(text: str) -> str:

@@ -30,6 +30,7 @@ class _Figure:
     title: str
     svg: Markup
     spec: Markup
+    caption: str
 
 
 @functools.cache
@@ -64,7 +65,7 @@ def report_section(record: RunRecord) -> str:
         record.ordered_results(), key=lambda e: not any(g.status == "failed" for g in record.gates_of(e.key))
     )
     sections = [_section(entry, record, drawer) for entry in entries]
-    blocks = [drawer.blocks(gate.outcome.views, _result_of(gate, record), [gate]) for gate in gates]
+    blocks = [drawer.blocks(record.own_views(gate), _result_of(gate, record), [gate]) for gate in gates]
     return (
         templates()
         .get_template("report.html")
@@ -119,19 +120,22 @@ class _Drawer:
             for view in group:
                 try:
                     specs = view_specs(view, result, gates, self.colors)
-                    figures += [self._figure(spec) for spec in specs[:_MOST_PANELS]]
+                    caption = getattr(view, "caption", "")
+                    figures += [self._figure(spec, caption * (len(specs) == 1)) for spec in specs[:_MOST_PANELS]]
                 except ValueError as error:  # one chart must not cost the reader the whole report
                     captions.append(f"A chart could not be drawn: {str(error)[:300]}")
                     continue
-                captions.append(getattr(view, "caption", ""))
+                captions.append(caption * (len(specs) > 1))
                 if len(specs) > _MOST_PANELS:
                     captions.append(f"{len(specs) - _MOST_PANELS} more panels are in the export.")
             blocks.append(("charts", (figures, list(dict.fromkeys(filter(None, captions))))))
         return blocks
 
-    def _figure(self, spec: dict[str, Any]) -> _Figure:
+    def _figure(self, spec: dict[str, Any], caption: str) -> _Figure:
         self.drawn += 1
-        return _Figure(spec["title"]["text"], Markup(inline_svg(spec, f"vt{self.drawn}")), Markup(script_data(spec)))
+        return _Figure(
+            spec["title"]["text"], Markup(inline_svg(spec, f"vt{self.drawn}")), Markup(script_data(spec)), caption
+        )
 
 
 def _data_url(picture: Picture) -> str:

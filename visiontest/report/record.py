@@ -6,7 +6,7 @@ from typing import Any
 
 from visiontest.base.errors import counted
 from visiontest.core.result import Result
-from visiontest.core.views import from_plain, to_plain
+from visiontest.core.views import Gallery, View, from_plain, to_plain
 from visiontest.gates.outcome import Check, Outcome
 
 
@@ -57,6 +57,13 @@ class RunRecord:
 
     def gates_of(self, key: str) -> list[GateRecord]:
         return [gate for gate in self.ordered_gates() if gate.result_key == key]
+
+    def own_views(self, gate: GateRecord) -> list[View]:
+        """The gate's views, without those that its result shows anyway."""
+        if not gate.outcome.views or gate.result_key not in self.results:
+            return list(gate.outcome.views)
+        shown = to_plain([view for view in self.results[gate.result_key].result.views if not isinstance(view, Gallery)])
+        return [view for view in gate.outcome.views if to_plain(view) not in shown]
 
     def tests_of(self, key: str) -> list[str]:
         """Which test first uses a shared fixture depends on xdist, so those that gate it are preferred."""

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from visiontest.base.errors import InputError
 from visiontest.stats.sample import Sample
@@ -45,6 +44,8 @@ def one_sided_bounds(sample: Sample, alpha: float) -> Interval:
 
 def clopper_pearson(rate: float, items: int, alpha: float) -> Interval:
     """Exact for right/wrong outcomes; cautious for means over repeats, which vary less."""
+    from scipy import special
+
     right, wrong = rate * items, (1 - rate) * items
     return Interval(
         float(special.betaincinv(right, wrong + 1, alpha)) if right > 0 else 0.0,
@@ -53,6 +54,8 @@ def clopper_pearson(rate: float, items: int, alpha: float) -> Interval:
 
 
 def student_quantile(items: int, alpha: float) -> float:
+    from scipy import special
+
     return float(special.stdtrit(items - 1, 1 - alpha))
 
 

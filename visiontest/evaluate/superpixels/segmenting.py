@@ -55,11 +55,11 @@ def superpixel_algorithms(algorithms: Any, *, precomputed: bool) -> dict[str, Al
 class Request(NamedTuple):
     """The arguments of a call besides the image, so that it can be repeated on another."""
 
-    count: Count
+    n_segments: Count
     setting: Setting
 
     def call(self, caller: Caller, image: NDArray[Any], item: Item, where: Where, *, warm: bool = False) -> Call:
-        setting, counts = dict(self.setting), [] if self.count is None else [self.count]
+        setting, counts = dict(self.setting), [] if self.n_segments is None else [self.n_segments]
         if counts and caller.algorithm.batch_size is not None:
             setting["n_segments"] = counts.pop()
         check = partial(checked_labels, shape=image.shape)
@@ -118,7 +118,7 @@ class Segmenter:
             return probe(failure.args[0])
 
     def run(self, request: Request) -> Segmented:
-        call = request.call(self._caller, self._image, self._item, count_axis(request.count), warm=self._warm)
+        call = request.call(self._caller, self._image, self._item, count_axis(request.n_segments), warm=self._warm)
         superpixels = LabelMap(call.output[self._area]) if call.error is None else None
         return Segmented(request, superpixels, call.seconds, call.error)
 

@@ -252,6 +252,24 @@ def test_any_bytes_give_finite_numbers_or_a_message(tmp_path_factory, content):
     assert answer
 
 
+@pytest.mark.parametrize("content", ["y,x\n2,1\n4,3\n", "X;Y;note\n1;2;tip\n3;4;\n"])
+def test_points_are_read_by_their_headings(tmp_path, content):
+    (tmp_path / "leaf.csv").write_text(content)
+    assert vt.datasets.folder(tmp_path)[0].truth["points"].tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("header", ["", "x,y\n", "u,v\n"])
+@pytest.mark.parametrize("cell", ["n/a", "", "about 1"])
+def test_a_slip_in_the_first_row_is_not_taken_for_a_title(tmp_path, header, cell):
+    (tmp_path / "leaf.csv").write_text(f"{header}{cell},2\n3,4\n5,6\n")
+    with pytest.raises(vt.InputError, match=f"leaf.csv, line {1 + bool(header)}"):
+        vt.datasets.folder(tmp_path)[0].truth["points"]
+
+
+def test_a_quoted_line_break_is_kept(labelled):
+    assert labelled(LABELS.replace("sea lion", '"sea\nlion"'))["7"] == "sea\nlion"
+
+
 def test_sampling_goes_by_id():
     dataset = vt.datasets.from_arrays([SHAPE] * 30, labels=[i % 3 for i in range(30)])
     assert set(dataset.sample(5).ids) < set(dataset[::-1].sample(9).ids)

@@ -71,12 +71,13 @@ def test_what_cannot_be_sent_runs_here_unless_it_must_be_isolated():
         outputs(vt.Algorithm(locked, timeout=5))
 
 
-def test_a_patch_that_workers_cannot_see_keeps_the_work_here():
+@pytest.mark.parametrize("name", ["brightness", "only_here"])
+def test_a_patch_that_workers_cannot_see_keeps_the_work_here(name):
     def patched(image):
-        return toy.brightness(image)
+        return getattr(toy, name)(image)
 
     with pytest.MonkeyPatch.context() as patch, pytest.warns(RuntimeWarning, match="answer differs"):  # noqa: PT031
-        patch.setattr(toy, "brightness", lambda image: -1)
+        patch.setattr(toy, name, lambda image: -1, raising=False)
         assert outputs(patched, jobs=2) == [-1] * 6
 
 

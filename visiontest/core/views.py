@@ -67,6 +67,8 @@ class Plot:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of text and numbers under headings. The page makes it sortable, and the export writes CSV and LaTeX."""
+
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -140,6 +142,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Gallery:
+    """Rows of pictures under a title."""
+
     title: str
     rows: Sequence[Evidence]
     _: KW_ONLY

@@ -16,7 +16,7 @@ from visiontest.formats.images import IMAGE_SUFFIXES, MAP_SUFFIXES, exif_orienta
 from visiontest.formats.text import read_numbers, read_table
 
 _TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt"})
-_COLUMNS = {"points": 2, "boxes": 4}
+_COLUMNS = {"points": ("x", "y"), "boxes": ("x0", "y0", "x1", "y1")}
 _MAPS = ("mask", "boundaries", "segmentations")
 _ID_HEADINGS = ("file", "filename", "file_name", "path", "image", "image_id", "id", "name")
 _LABEL_HEADINGS = ("label", "class", "class_name", "category", "class_id")
@@ -151,9 +151,9 @@ def _truth_files(key: str, place: Path, ids: Sequence[str]) -> dict[str, list[Pa
 
 def _read_truth(key: str, paths: Sequence[Path], image: Path) -> Any:
     if key in _COLUMNS:
-        numbers = read_numbers(paths[0])
-        if numbers.shape[1] != _COLUMNS[key]:
-            layout = "x y" if key == "points" else "x0 y0 x1 y1"
+        numbers = read_numbers(paths[0], _COLUMNS[key])
+        if numbers.shape[1] != len(_COLUMNS[key]):
+            layout = " ".join(_COLUMNS[key])
             raise InputError(f"{paths[0]} has {numbers.shape[1]} columns. Write {layout} on each line.")
         return numbers
     maps = [_aligned(read_map(path, indices=key == "segmentations"), path, image) for path in paths]

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,11 +94,20 @@ def read_table(path: Path) -> TextTable:
     return TextTable(path, [Row(row.line, row.cells[margin:]) for row in rows], delimiter)
 
 
-def read_numbers(path: Path) -> NDArray[np.float64]:
-    """A rectangular table of numbers, below any title, comment or header lines."""
+def read_numbers(path: Path, headings: Sequence[str] = ()) -> NDArray[np.float64]:
+    """A rectangular table of numbers, below any title, comment or header lines.
+
+    Where the header has all of `headings`, just those columns are read, in that order.
+    """
     table = read_table(path)
     rows = [row for row in table.rows if not row.cells[0].startswith("#")]
-    first = next((i for i, row in enumerate(rows) if any(map(_is_number, row.cells[:1]))), None)
+    if headings and any(set(headings) <= {cell.casefold() for cell in row.cells} for row in rows[:20]):
+        rows = replace(table, rows=rows).columns({heading: [heading] for heading in headings})
+        first = 0 if rows else None
+    else:
+        # A full row with any number in it is data, so that a slip in the first row is not taken for a title.
+        starts = (row.cells if len(row.cells) == len(rows[-1].cells) else row.cells[:1] for row in rows)
+        first = next((i for i, cells in enumerate(starts) if any(map(_is_number, cells))), None)
     if first is None:
         raise InputError(f"{path} holds no row of numbers. Put one row of numbers on each line.")
     width = len(rows[first].cells)
@@ -117,7 +126,7 @@ def _is_number(cell: str) -> bool:
 def _split(lines: Sequence[str], delimiter: str) -> list[Row]:
     if delimiter == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
     rows = []
     for raw in reader:
         cells = [cell.strip() for cell in raw]

@@ -9,7 +9,7 @@ from visiontest.base.errors import AlgorithmError, InputError
 from visiontest.runner.worker import Job, run_chunk
 
 
-def on_this_machine(job: Job, chunks: Iterable[bytes], workers: int) -> Iterator[list[Any]]:
+def on_this_machine(job: Job, chunks: Iterable[bytes], workers: int) -> Iterator[Any]:
     import joblib
 
     parallel = joblib.Parallel(workers, backend="loky", return_as="generator", batch_size=1, max_nbytes=None)
@@ -44,7 +44,7 @@ def cluster(address: str) -> Iterator[Any]:
         yield client
 
 
-def on_cluster(job: Job, chunks: Iterable[bytes], client: Any, most_at_once: int | None) -> Iterator[list[Any]]:
+def on_cluster(job: Job, chunks: Iterable[bytes], client: Any, most_at_once: int | None) -> Iterator[Any]:
     """Each chunk travels inside its task, so the scheduler can hand it to another worker when one dies."""
     from collections import deque
 

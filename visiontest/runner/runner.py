@@ -146,7 +146,7 @@ class Runner:
             )
             groups = [[done], *(remaining[start : start + size] for start in range(0, len(remaining), size))]
             chunks = (_pack([tasks[index] for index in group], remote) for group in groups)
-            results: Iterator[list[Any]]
+            results: Iterator[Any]
             if remote:
                 results = pools.on_cluster(job, chunks, client, self._most_at_once())
             else:
@@ -155,17 +155,17 @@ class Runner:
             warnings.filterwarnings("ignore", module="joblib")  # of tasks that were started and not needed
             stack.enter_context(closing(results))  # type: ignore[type-var]
             self._workers_started = True
-            try:
-                self._confirm(results, answer)
-                for group, part in zip(groups[1:], results, strict=True):
+            for group, part in zip(groups, results, strict=True):
+                if isinstance(part, CannotLoad):
+                    raise _Unfit(f"a worker cannot load it ({part})")
+                if group is groups[0]:
+                    if isinstance(part, Exception) or not same_values(part[0], answer):
+                        found = f" ({part})" if isinstance(part, Exception) else ""
+                        raise _Unfit(f"a worker's answer differs from this process's{found}, as with patched state")
+                elif isinstance(part, Exception):
+                    raise part
+                else:
                     yield dict(zip(group, part, strict=True))
-            except CannotLoad as error:
-                raise _Unfit(f"a worker cannot load it ({error})") from None
-
-    @staticmethod
-    def _confirm(results: Iterator[list[Any]], answer: Any) -> None:
-        if not same_values(next(results)[0], answer):
-            raise _Unfit("a worker's answer differs from this process's, so it depends on patched or changing state")
 
     def _stay_in_process(self, problem: _Unfit) -> None:
         settings = current_run().settings

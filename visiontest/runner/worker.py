@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from visiontest.base.settings import Settings
 from visiontest.runner.caller import Caller
 from visiontest.runner.determinism import controlled_libraries
 from visiontest.runner.shipping import Surroundings
+
+_RUNNER = Path(__file__).parent
 
 
 class Parcel(NamedTuple):
@@ -40,7 +43,8 @@ _turn = threading.Lock()
 _opened: dict[str, tuple[str, Any]] = {}
 
 
-def run_chunk(job: Job, packed_tasks: bytes) -> list[Any]:
+def run_chunk(job: Job, packed_tasks: bytes) -> list[Any] | Exception:
+    """An error is returned and not raised, so that the caller meets answers and errors in the tasks' order."""
     with _turn, use_run(Run(settings=job.settings, in_process=True)):
         if job.surroundings is not None:
             job.surroundings.adopt()
@@ -51,9 +55,23 @@ def run_chunk(job: Job, packed_tasks: bytes) -> list[Any]:
             work = _keep("work", job.work, lambda work: work)
             tasks = pickle.loads(packed_tasks)
         except Exception as error:
-            raise CannotLoad(f"{type(error).__name__}: {error}") from None
-        with controlled_libraries():
-            return [work(callers, task) for task in tasks]
+            return CannotLoad(f"{type(error).__name__}: {error}")
+        try:
+            with controlled_libraries():
+                return [work(callers, task) for task in tasks]
+        except Exception as error:
+            return _portable(error)
+
+
+def _portable(error: Exception) -> Exception:
+    """A traceback cannot be sent, so it goes as a note; nor can every exception."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not Path(f.filename).is_relative_to(_RUNNER)]
+    try:
+        twin = pickle.loads(pickle.dumps(error))
+    except Exception:
+        twin = RuntimeError(f"{type(error).__name__}: {error}")
+    twin.add_note(f"In a worker process:\n{''.join(traceback.format_list(frames))}")
+    return twin
 
 
 def _keep(role: str, parcel: Parcel, prepare: Callable[[Any], Any]) -> Any:

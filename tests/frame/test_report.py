@@ -13,6 +13,7 @@ import visiontest as vt
 from visiontest.base.run import Recorder, Run, use_run
 from visiontest.report.colors import assign_colors
 from visiontest.report.export import export_results, new_run_folder
+from visiontest.report.leaderboard import leaderboard
 from visiontest.report.page import write_page
 from visiontest.report.record import RunRecord
 from visiontest.report.summary import markdown_summary
@@ -181,6 +182,19 @@ def test_export(record, tmp_path):
     assert r"'" + '"' + r"\textbackslash{} \textbar{} {*}\_\$" in (folder / "leaderboard.tex").read_text("utf-8")
     assert vt.load_result(folder / "result.json").score("error", algorithm="mine", level=0) == 3
     assert len(json.loads((tmp_path / "run" / "run.json").read_text("utf-8"))["gates"]) == 2
+
+
+def test_the_leaderboard_keeps_unlike_conditions_apart(from_values):
+    values = {"a": {1: [1], 2: [40]}, "b": {1: [3], 2: [20]}}
+
+    def rows(**options):
+        board = leaderboard(from_values(values, vt.Metric(better="higher", **options)))
+        return [
+            (row.algorithm, *row.condition, row.standings["m"].score, row.standings["m"].best) for row in board.rows
+        ]
+
+    assert rows() == [("a", 20.5, True), ("b", 11.5, False)]
+    assert rows(separate=["level"]) == [("b", 1, 3, True), ("a", 1, 1, False), ("a", 2, 40, True), ("b", 2, 20, False)]
 
 
 def test_runs_lie_side_by_side(tmp_path):

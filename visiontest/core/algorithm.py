@@ -168,6 +168,8 @@ def name_of(algorithm: Any) -> str:
         return name
     if isinstance(algorithm, Algorithm):
         return name_of(algorithm.fn.load if isinstance(algorithm.fn, Factory) else algorithm.fn)
+    if isinstance(algorithm, Matcher):
+        return name_of(algorithm.describe)
     if isinstance(algorithm, functools.partial):
         return name_of(algorithm.func)
     name = getattr(algorithm, "__name__", type(algorithm).__name__)

@@ -20,6 +20,7 @@ class Metric:
     reduction, options: the named way from per-item statistics to a score, and its keywords.
     timing: the value depends on the machine, so baselines leave it out unless asked.
     cutoff: the metric is asked for as `"name@10"`, and the reduction gets `at=10`.
+    separate: axes along which its values are not alike, such as in unit. The leaderboard does not average over them.
     description: the definition in a sentence, with its convention, for the report.
     """
 
@@ -32,6 +33,7 @@ class Metric:
     options: Mapping[str, Any] = field(default_factory=dict)
     timing: bool = False
     cutoff: bool = False
+    separate: tuple[str, ...] = ()
     unit: str = ""
     description: str = ""
 
@@ -41,6 +43,7 @@ class Metric:
         if not self.bounds[0] < self.bounds[1]:
             raise InputError(f"bounds={self.bounds!r} is empty. Give the least value first.")
         object.__setattr__(self, "bounds", (0.0, 1.0) if self.rate else tuple(map(float, self.bounds)))
+        object.__setattr__(self, "separate", tuple(self.separate))
         find_reduction(self.reduction)
 
     @property

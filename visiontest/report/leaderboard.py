@@ -1,6 +1,6 @@
 """Each algorithm's score on each metric, over all conditions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,64 +9,87 @@ from visiontest.core.cell import Cell, mean_cell
 from visiontest.core.result import Result
 from visiontest.core.tabulate import plain_metrics
 from visiontest.core.views import Table
+from visiontest.core.where import AxisValue, Where, agrees
 from visiontest.report.curves import shown_interval
 from visiontest.stats.intervals import Interval
 
 
-@dataclass(frozen=True)
+@dataclass
 class Standing:
     score: float
     interval: Interval | None
     flagged: bool
+    best: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    algorithm: str
+    condition: tuple[AxisValue, ...]
+    standings: dict[str, Standing] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Leaderboard:
-    """`rows` maps each algorithm, best first on the first metric, to its standing on each metric."""
+    """`axes` are those that are kept apart; within each condition of them, the best row comes first."""
 
+    axes: list[str]
     metrics: list[str]
-    rows: dict[str, dict[str, Standing]]
-    best: dict[str, float]
+    rows: list[Row]
     caption: str
 
     def table(self) -> Table:
         rows = [
-            [algorithm, metric, standing.score, *(standing.interval or (None, None))]
-            for algorithm, standings in self.rows.items()
-            for metric, standing in standings.items()
+            [row.algorithm, *row.condition, metric, standing.score, *(standing.interval or (None, None))]
+            for row in self.rows
+            for metric, standing in row.standings.items()
         ]
-        return Table("Leaderboard", ["algorithm", "metric", "score", "95% low", "95% high"], rows, caption=self.caption)
+        columns = ["algorithm", *self.axes, "metric", "score", "95% low", "95% high"]
+        return Table("Leaderboard", columns, rows, caption=self.caption)
 
 
 def leaderboard(result: Result) -> Leaderboard:
-    metrics, best = plain_metrics(result), {}
-    rows: dict[str, dict[str, Standing]] = {}
-    for name in metrics:
-        groups: dict[str, list[Cell]] = {}
-        for cell in result.cells(name):
-            groups.setdefault(str(cell.where.get("algorithm", "all")), []).append(cell)
-        for algorithm, cells in groups.items():
-            flagged = any(
-                flag.where.get("algorithm", algorithm) == algorithm and (not flag.metrics or name in flag.metrics)
-                for flag in result.flags
-            )
-            rows.setdefault(algorithm, {})[name] = Standing(*_overall(cells, len(groups)), flagged)
-        metric = result.metrics[name]
-        trusted = [rows[algorithm][name].score for algorithm in groups if not rows[algorithm][name].flagged]
-        if metric.better and len(groups) > 1 and trusted:
-            best[name] = max(trusted, key=lambda score: metric.sign * score)
-    if lead := next((name for name in metrics if name in best), None):
-        sign = result.metrics[lead].sign
-        order = {a: (s[lead].flagged, -sign * s[lead].score) if lead in s else (True, np.inf) for a, s in rows.items()}
-        rows = dict(sorted(rows.items(), key=lambda row: order[row[0]]))
+    metrics = {name: result.metrics[name] for name in plain_metrics(result)}
     varying = [axis for axis, values in result.axes().items() if axis != "algorithm" and len(values) > 1]
-    caption = f"Means over {' and '.join(varying)}" if varying else "Scores"
-    return Leaderboard(metrics, rows, best, f"{caption}, with 95% intervals over items.")
+    apart = [axis for axis in varying if any(axis in metric.separate for metric in metrics.values())]
+    contests: dict[tuple[AxisValue, ...], dict[str, Row]] = {}
+    for name in metrics:
+        groups: dict[tuple[AxisValue, ...], list[Cell]] = {}
+        for cell in result.cells(name):
+            groups.setdefault(tuple(cell.where.get(axis, "") for axis in ("algorithm", *apart)), []).append(cell)
+        for key, cells in groups.items():
+            row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), Row(str(key[0]), key[1:]))
+            flagged = _flagged(result, name, dict(zip(("algorithm", *apart), key, strict=True)))
+            row.standings[name] = Standing(*_overall(cells, len(groups)), flagged)
+    signs = {name: metric.sign for name, metric in metrics.items() if metric.better}
+    rows = [row for contest in contests.values() for row in _ranked(list(contest.values()), signs)]
+    averaged = [axis for axis in varying if axis not in apart]
+    caption = f"Means over {' and '.join(averaged)}" if averaged else "Scores"
+    return Leaderboard(apart, list(metrics), rows, f"{caption}, with 95% intervals over items.")
 
 
-def _overall(cells: list[Cell], algorithms: int) -> tuple[float, Interval | None]:
+def _flagged(result: Result, metric: str, where: Where) -> bool:
+    return any(agrees(flag.where, where) and (not flag.metrics or metric in flag.metrics) for flag in result.flags)
+
+
+def _ranked(rows: list[Row], signs: dict[str, int]) -> list[Row]:
+    """Mark the best on each metric, and sort by the first. A flagged score never wins."""
+
+    def merit(row: Row, name: str) -> float:
+        standing = row.standings.get(name)
+        return -np.inf if standing is None or standing.flagged else signs[name] * standing.score
+
+    for name in signs if len(rows) > 1 else ():
+        top = max(merit(row, name) for row in rows)
+        for row in rows:
+            if merit(row, name) == top > -np.inf:
+                row.standings[name].best = True
+    return sorted(rows, key=lambda row: [-merit(row, name) for name in signs])
+
+
+def _overall(cells: list[Cell], rows: int) -> tuple[float, Interval | None]:
     try:
         cell = cells[0] if len(cells) == 1 else mean_cell(cells, {})
     except InputError:  # the cells hold different items
         return float(np.mean([cell.score for cell in cells])), None
-    return cell.score, shown_interval(cell, algorithms)
+    return cell.score, shown_interval(cell, rows)

@@ -145,11 +145,13 @@ def plot_spec(plot: Plot, colors: Mapping[str, str]) -> Spec:
 
 
 def matrix_spec(matrix: Matrix) -> Spec:
+    # A large confusion matrix is nearly all zeros, which would only make the page heavy.
+    sparse = len(matrix.rows) * len(matrix.columns) > 300
     rows = [
         {"row": str(row), "column": str(column), "value": float(value), "tip": f"{row} / {column}: {show(value)}"}
         for row, values in zip(matrix.rows, matrix.values, strict=True)
         for column, value in zip(matrix.columns, values, strict=True)
-        if value and math.isfinite(value)
+        if math.isfinite(value) and (value or not sparse)
     ]
 
     def side(name: str, labels: Sequence[str], title: str) -> Spec:

@@ -1,4 +1,4 @@
-"""Searches over an algorithm's parameters."""
+"""Searches: over an algorithm's parameters, and for a query's nearest reference."""
 
 import lazy_loader
 

@@ -159,7 +159,8 @@ def _metrics(arena: Arena, limit: float, steps: int, claim: str) -> dict[str, Me
         better=better,
         bounds=(min(ends), max(ends)),
         options={**survived.options, "share": False},
-        unit=units.pop() if len(units) == 1 else "",
+        unit=next(iter(units)) if len(units) == 1 else "",
+        separate=("degradation",),
         description=f"The last strength at which {claim} holds before it first fails, in the degradation's unit.",
     )
     return {"survived": survived, "breaking_point": point, **tallies.with_areas({arena.name: arena.metric})}

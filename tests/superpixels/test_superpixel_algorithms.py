@@ -149,6 +149,13 @@ def test_seeds_refuses_counts_that_opencv_cannot_survive(mosaics, count):
         vt.algorithms.opencv_seeds()(mosaics[0].image, count)
 
 
+@pytest.mark.parametrize("count", [25, 250, 2500])
+def test_seeds_makes_up_for_opencvs_rounding(count):
+    pytest.importorskip("cv2.ximgproc")
+    labels = vt.algorithms.opencv_seeds()(np.zeros((321, 481), np.uint8), count)
+    assert len(np.unique(labels)) == pytest.approx(count, rel=0.25)
+
+
 def test_without_opencv_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
     with pytest.raises(ImportError, match=r"opencv_slic needs OpenCV.*visiontest\[opencv\]"):

@@ -63,7 +63,7 @@ class TestGaming:
         result = quality(strips, dataset, n_segments=250)
         assert (result.score("boundary_recall"), result.score("segments")) == (1, 250)
         assert result.score("boundary_density") == 249 / 481
-        with pytest.raises(AssertionError, match=r"over 4 times that of a square grid.*max_density_ratio"):
+        with pytest.raises(AssertionError, match=r"over 5 times that of a square grid.*max_density_ratio"):
             vt.assert_at_least(result, "boundary_recall", 0.9)
         lenient = quality(strips, dataset, n_segments=250, max_density_ratio=math.inf, max_coverage=1)
         vt.assert_at_least(lenient, "boundary_recall", 0.9)

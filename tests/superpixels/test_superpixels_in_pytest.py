@@ -12,7 +12,11 @@ def by_value(image):
 
 def test_stable(affine_transform):
     result = vt.evaluate.superpixel_stability(by_value, IMAGES, degradations=affine_transform)
-    vt.assert_at_least(result, "recall", 0.95)
+    vt.assert_at_least(result, "f_measure", 0.95)
+
+def test_grid():
+    result = vt.evaluate.superpixel_stability(vt.algorithms.box(), IMAGES, n_segments=12, degradations={"shift": 7})
+    vt.assert_at_least(result, "f_measure", 0.95)
 
 def test_strips():
     def strips(image, n_segments):
@@ -24,10 +28,10 @@ def test_strips():
 
 
 @pytest.mark.parametrize("options", [[], pytest.param(["-n", "2"], marks=pytest.mark.slow)], ids=["alone", "xdist"])
-def test_the_fixture_parametrizes_and_strips_fail_with_evidence(pytester, options):
+def test_the_fixture_parametrizes_and_bad_algorithms_fail_with_evidence(pytester, options):
     pytester.makepyfile(USERS_TESTS)
     run = pytester.runpytest_subprocess("-v", "--html=report.html", "--self-contained-html", *options)
-    run.assert_outcomes(passed=9, failed=1)
+    run.assert_outcomes(passed=9, failed=2)
     run.stdout.fnmatch_lines_random(["*test_stable?rotation-90?*", "*test_stable?shear-0.3?*", "*boundary_density*"])
     page = (pytester.path / "report.html").read_text(encoding="utf-8")
     assert "true boundaries: found in blue" in page

@@ -1,6 +1,7 @@
 """Superpixels through whichever OpenCV is installed."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from visiontest.algorithms.superpixels.common import DEFAULT_COUNT, Image, Labels, as_rgb, reference
 from visiontest.algorithms.superpixels.grid import grid_markers
 from visiontest.core.algorithm import Algorithm, Range
+
+_LEAST_SEED = 4
 
 
 def opencv_slic(*, ruler: float | None = None) -> Algorithm:
@@ -46,7 +49,6 @@ def _as_bytes(image: Image) -> Image:
 def _slic(image: Image, n_segments: int = DEFAULT_COUNT, *, ruler: float = 10) -> Labels:
     cv2 = _opencv("opencv_slic", contrib=True)
     lab = cv2.cvtColor(as_rgb(image).astype(np.float32), cv2.COLOR_RGB2Lab)
-    # A region larger than the image crashes OpenCV.
     side = min(max(round(math.sqrt(lab[..., 0].size / n_segments)), 1), *lab.shape[:2])
     superpixels = cv2.ximgproc.createSuperpixelSLIC(lab, cv2.ximgproc.SLIC, side, ruler)
     superpixels.iterate(10)
@@ -58,17 +60,28 @@ def _seeds(image: Image, n_segments: int = DEFAULT_COUNT, *, prior: int = 2) -> 
     cv2 = _opencv("opencv_seeds", contrib=True)
     height, width = image.shape[:2]
     side = math.sqrt(height * width / n_segments)
-    # Outside these limits OpenCV divides by zero or never returns.
-    if not 4 <= side <= min(height, width) / 2:
+    # OpenCV does not check that its blocks fit the image.
+    if not _LEAST_SEED <= side <= min(height, width) / 2:
         raise ValueError(
-            f"SEEDS needs superpixels of 4 pixels to half the image across, and {n_segments} on a {height}×{width} "
-            f"image are {side:.1f}. Ask for another count."
+            f"SEEDS needs superpixels of {_LEAST_SEED} pixels to half the image across, and {n_segments} on a "
+            f"{height}×{width} image are {side:.1f}. Ask for another count."
         )
-    # Blocks double from level to level; starting from 2 to 4 pixels lets the count come close.
-    levels = int(math.log2(side))
-    superpixels = cv2.ximgproc.createSuperpixelSEEDS(width, height, 3, int(n_segments), levels, int(prior))
+    superpixels = _new_seeds(height, width, _count_to_ask(height, width, n_segments), prior)
     superpixels.iterate(cv2.cvtColor(_as_bytes(image), cv2.COLOR_RGB2Lab), 4)
     return superpixels.getLabels()
+
+
+def _new_seeds(height: int, width: int, count: int, prior: int = 2) -> Any:
+    # Blocks double from level to level, starting at 2 to 4 pixels.
+    levels = int(math.log2(height * width / count) / 2)
+    return _opencv("opencv_seeds").ximgproc.createSuperpixelSEEDS(width, height, 3, count, levels, int(prior))
+
+
+@cache
+def _count_to_ask(height: int, width: int, wanted: int) -> int:
+    """OpenCV rounds the count down to whole blocks, often to half of it, so ask for more."""
+    counts = [min(round(wanted * 1.15**step), height * width // _LEAST_SEED**2) for step in range(7)]
+    return min(counts, key=lambda count: abs(_new_seeds(height, width, count).getNumberOfSuperpixels() - wanted))
 
 
 def _watershed(image: Image, n_segments: int = DEFAULT_COUNT) -> Labels:

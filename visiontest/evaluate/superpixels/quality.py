@@ -47,7 +47,7 @@ def superpixel_quality(
     tune_on: Dataset | None = None,
     tune_for: str = "undersegmentation_error",
     max_count_ratio: float = 2,
-    max_density_ratio: float = 4,
+    max_density_ratio: float = 5,
     max_coverage: float = 0.99,
     seed: int | None = None,
     jobs: int | None = None,

@@ -50,7 +50,7 @@ def superpixel_stability(
     degradations: Degradations = None,
     tolerance: float = 2,
     max_count_ratio: float = 2,
-    max_density_ratio: float = 4,
+    max_density_ratio: float = 5,
     max_coverage: float = 0.99,
     seed: int | None = None,
     jobs: int | None = None,

@@ -28,7 +28,8 @@ def test_compare_saved_results(cli, project):
     status, output = cli("compare", "good.json", "bad.json", "--summary", "s.md")
     assert (status, "6 of 6 cells regressed" in output) == (1, True)
     assert "1 of 1 gate failed" in (project.path / "s.md").read_text("utf-8")
-    assert cli("compare", "good.json", "bad.json", "--tolerance", "3")[0] == 0
+    toy.run({"mine": lambda image: toy.brightness(image) - 0.1}).save("nearly.json")
+    assert [cli("compare", "good.json", "nearly.json", "--tolerance", t)[0] for t in ("0.2", "0.01", "2")] == [0, 1, 2]
     assert cli("compare", "good.json", "bad.json", "--tolerance", "50%")[0] == 1
     assert cli("compare", "good.json", "other.json")[0] == 1
     assert cli("compare", "good.json", "bad.json", "--tolerance", "some")[0] == 2
@@ -52,6 +53,20 @@ def test_compare_and_report_exported_runs(cli, project):
     assert cli("report", whole, "--html", "out.html")[0] == 0
     page = (project.path / "out.html").read_text("utf-8")
     assert ("1 gate passed" in page, page.count("<h3>Toy")) == (True, 2)
+
+
+def test_compare_follows_each_test_that_shared_a_result(cli, project, monkeypatch):
+    project.makepyfile("""
+        import os, pytest, toy
+        @pytest.mark.parametrize("backend", ["first", "second"])
+        def test_it(backend):
+            toy.run({"mine": toy.dimmer if os.environ["BROKEN"] == backend else toy.brightness}, levels=[0])
+    """)
+    for broken in ("none", "second"):
+        monkeypatch.setenv("BROKEN", broken)
+        project.runpytest_subprocess(f"--vision-export={broken}")
+    status, output = cli("compare", "none", "second")
+    assert (status, "test_it[second]" in output.partition("FAILED")[2]) == (1, True)
 
 
 def test_datasets(cli, project):

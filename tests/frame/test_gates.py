@@ -7,6 +7,7 @@ import pytest
 import toy
 
 import visiontest as vt
+from visiontest.core.recipes import describe
 
 RATE = vt.Metric(better="higher", rate=True)
 
@@ -52,6 +53,9 @@ def test_at_least_and_at_most(result):
         (lambda r: vt.assert_monotonic(r, "error", over="level", increasing=True, tolerance=math.nan), "finite"),
         (lambda r: vt.assert_outperforms(r, "error", better="sound", worse="brokn"), "Did you mean 'broken'"),
         (lambda r: vt.assert_outperforms(r, "error", better="sound", worse="sound"), "Name two"),
+        (lambda r: vt.assert_no_regression(r, "a", tolerance=2), "Write 2% as 0.02"),
+        (lambda r: vt.assert_no_regression(r, "b", tolerance=vt.relative(2)), "every possible change"),
+        (lambda r: vt.assert_outperforms(r, "recognition_rate", better="sound", worse="broken", tolerance=2), "2%"),
         (lambda r: vt.assert_no_regression(r, tolerance={"eror": 1}), "Did you mean 'error'"),
     ],
 )
@@ -156,7 +160,6 @@ class TestRegression:
             ({"recognition_rate": vt.relative(0.3), "error": 3}, True),
             ({"recognition_rate": vt.relative(0.29), "error": 3}, False),
             ({"recognition_rate": 0.15}, False),
-            (3, True),
         ],
     )
     def test_budgets(self, path, tolerance, passes):
@@ -225,3 +228,44 @@ class TestRegression:
             vt.assert_no_regression(
                 from_values({"a": {0: [1]}}, recipe={"degradation": blur(3)}), path=tmp_path / "b.json"
             )
+
+    def test_a_mean_over_other_conditions_is_not_comparable(self, tmp_path):
+        vt.save_baseline(toy.run(levels=(0, 1)).mean(over="level"), tmp_path / "b.json")
+        with pytest.raises(AssertionError, match=r"was a mean over \('level=0', 'level=1'\)"):
+            vt.assert_no_regression(toy.run(levels=(9, 10)).mean(over="level"), path=tmp_path / "b.json")
+
+    def test_items_outside_the_selection_count_too(self, tmp_path):
+        """In recognition and retrieval they are the distractors."""
+        vt.save_baseline(toy.run().select(item="s1"), tmp_path / "b.json")
+        with pytest.raises(AssertionError, match="18 items are gone"):
+            vt.assert_no_regression(toy.run(dataset=toy.squares(2)).select(item="s1"), path=tmp_path / "b.json")
+
+
+SETTINGS = {"sigma": 1}
+
+
+class Noise:
+    def __init__(self, sigma):
+        self.sigma = sigma
+
+    def apply(self, points):
+        return sum(point * SETTINGS["sigma"] for point in points) + self.sigma
+
+
+def test_a_recipe_sees_objects_and_globals_in_nested_code(monkeypatch):
+    before = describe(Noise(1).apply)
+    assert describe(Noise(1).apply) == before != describe(Noise(2).apply)
+    monkeypatch.setitem(SETTINGS, "sigma", 2)
+    assert describe(Noise(1).apply) != before
+
+
+def test_one_infinite_item_does_not_carry_a_mean(from_values):
+    with pytest.raises(AssertionError, match="infinite value hides"):
+        vt.assert_at_least(from_values({"a": {0: [math.inf, 0, 0]}}), "m", 30)
+    with pytest.raises(vt.InputError, match="no mean"):
+        from_values({"a": {0: [math.inf, -math.inf]}})
+
+
+def test_two_equal_items_give_no_confidence(from_values):
+    with pytest.raises(AssertionError, match="its bound is -inf"):
+        vt.assert_at_least(from_values({"a": {0: [5, 5]}}), "m", 5, confidence=0.95)

@@ -129,7 +129,7 @@ def test_files_of_format_version_1_open_whole():
     assert saved.score("recognition_rate", algorithm="dim", level=5, label="odd") == 1 / 3
     assert [type(view).__name__ for view in saved.views] == ["Curve", "Curve", "Curve", "Gallery"]
     vt.assert_no_regression(toy.run(dataset=toy.squares(12)), path=FORMATS / "baseline-1.json")
-    run, _ = read_run(FORMATS / "run-1")
+    run = read_run(FORMATS / "run-1")
     assert run.headline == "1 of 2 gates failed"
     assert run.failed[0].outcome.evidence[0].pictures[0].caption == "clean"
 

@@ -7,6 +7,8 @@ import sys
 import threading
 import time
 import traceback
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -76,9 +78,37 @@ def test_a_patch_that_workers_cannot_see_keeps_the_work_here(name):
     def patched(image):
         return getattr(toy, name)(image)
 
-    with pytest.MonkeyPatch.context() as patch, pytest.warns(RuntimeWarning, match="answer differs"):  # noqa: PT031
+    with pytest.MonkeyPatch.context() as patch, pytest.warns(RuntimeWarning, match="in one process"):  # noqa: PT031
         patch.setattr(toy, name, lambda image: -1, raising=False)
         assert outputs(patched, jobs=2) == [-1] * 6
+
+
+def test_a_patch_that_changes_only_a_few_answers_is_noticed():
+    first = []
+    outputs(lambda image: first.append(image.max()))
+
+    def patched(image):
+        return toy.dimmer(image) if image.max() == first[-1] else 0
+
+    with mock.patch.object(toy, "dimmer", return_value=-9):
+        with pytest.warns(RuntimeWarning, match=r"toy\.dimmer has been changed"):
+            assert min(outputs(patched, jobs=2)) == -9
+        with pytest.warns(RuntimeWarning, match=r"does not see the value that toy\.dimmer has"):
+            outputs(vt.Algorithm(patched, isolate=True))
+
+
+def test_a_factory_is_seeded():
+    def load():
+        weight = random.random()
+        return lambda image: weight
+
+    runs = [outputs(vt.Algorithm.from_factory(load, isolate=isolate)) for isolate in (False, random.random() < 0, True)]
+    assert runs[0] == runs[1] == runs[2]
+
+
+def test_a_cache_key_tells_bound_values_apart(own_cache):
+    algorithm = vt.Algorithm(lambda image, weights: weights.parent.name, cache_key="v1")
+    assert [outputs(algorithm.bind(weights=Path(name, "w.npy")))[0] for name in "ab"] == ["a", "b"]
 
 
 def raises(image):

@@ -22,7 +22,7 @@ def report(
     from visiontest.report.record import RunRecord
 
     record = RunRecord()
-    for run in (read_run(path)[0] for path in results):
+    for run in map(read_run, results):
         record.results |= run.results
         record.gates += run.gates
         record.errors |= run.errors
@@ -48,32 +48,31 @@ def compare(
     from visiontest.gates.baseline_file import gated_metrics
     from visiontest.report.export import read_run
     from visiontest.report.page import write_page
+    from visiontest.report.pairing import pair_results
     from visiontest.report.record import RunRecord
     from visiontest.report.summary import markdown_summary
 
+    budget: regression.Tolerance = None
     try:
-        budget = tolerance and (
-            regression.relative(float(tolerance[:-1]) / 100) if tolerance[-1] == "%" else float(tolerance)
-        )
+        if tolerance:
+            budget = regression.relative(float(tolerance[:-1]) / 100) if tolerance[-1] == "%" else float(tolerance)
     except ValueError:
         raise InputError(f"--tolerance {tolerance} is not an amount. Write it like 0.01 or 2%.") from None
-    (_, old), (later, new) = read_run(before), read_run(after)
-    if not old:
+    earlier, later = read_run(before), read_run(after)
+    if not earlier.results:
         raise InputError(f"{before} holds no result, so there is nothing to compare. Export a run that made one.")
-    if len(old) == len(new) == 1 and "" in (*old, *new):
-        old, new = ({result.protocol: result for result in side.values()} for side in (old, new))
+    pairs, gone, new = pair_results(earlier, later)
     outcomes = []
-    for name in (name for name in old if name in new):
-        metrics = gated_metrics(old[name], None)
-        outcome = regression.compare(old[name], new[name], metrics, tolerance=budget or None, confidence=confidence)
+    for name, (old, now) in pairs.items():
+        outcome = regression.compare(old, now, gated_metrics(old, None), tolerance=budget, confidence=confidence)
         outcomes.append((name, replace(outcome, claim=f"no regression from {before}")))
-    record = RunRecord.of(new.values(), outcomes)
-    record.errors = later.errors | {name: f"{after} lacks this result." for name in old if name not in new}
+    record = RunRecord.of([entry.result for entry in later.results.values()], outcomes)
+    record.errors = later.errors | dict.fromkeys(gone, f"{after} lacks this result.")
     for name, outcome in outcomes:
         typer.echo(f"passed  {name}: {outcome.summary}" if outcome.passed else f"FAILED  {name}: {outcome.message()}")
     for name, message in record.errors.items():
         typer.echo(f"FAILED  {name}: {message}")
-    for name in (name for name in new if name not in old):
+    for name in new:
         typer.echo(f"new     {name}: nothing to compare it with")
     if html is not None:
         write_page(record, html)

@@ -142,6 +142,8 @@ class ResultBuilder:
         if not cells:
             cause = f" The first call failed: {self._failures[0].reason}" if self._failures else " Check its options."
             raise InputError(f"{self._study.protocol} measured nothing.{cause}")
+        for name, own in cells.items():
+            self._check_infinities(name, own)
         study = replace(
             self._study,
             provenance=provenance(),
@@ -175,6 +177,19 @@ class ResultBuilder:
         if bad.any():
             row, column = np.argwhere(bad)[0]
             raise InputError(f"{name!r} is {rows[row, column]:g} for item {ids[row]!r} ({in_words(where)}). {problem}")
+
+    def _check_infinities(self, name: str, cells: Sequence[Cell]) -> None:
+        """One infinitely good item would make a mean pass any gate, whatever the others score."""
+        for cell in cells if self._metrics[name].reduction == "mean" else ():
+            best = cell.rows[:, 0] == cell.metric.sign * math.inf
+            if not best.any() or best.all():
+                continue
+            if np.isinf(cell.rows[~best]).any():
+                raise InputError(
+                    f"{name!r} is both +inf and -inf at {in_words(cell.where)}, so it has no mean. Cap it."
+                )
+            reason = "an infinite value hides the other items in the mean. Cap the metric"
+            self._flags.append(Flag(reason, (name,), dict(cell.where), tuple(np.array(cell.ids)[best].tolist())))
 
     def _cell(self, name: str, entry: Cell | tuple[Where, dict[str, list[Rows]]]) -> Cell:
         if isinstance(entry, Cell):

@@ -10,7 +10,7 @@ import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.metric import Metric
-from visiontest.core.where import Where, in_words
+from visiontest.core.where import Where, in_words, without
 from visiontest.stats.reductions import Rows, find_reduction
 from visiontest.stats.sample import Sample
 
@@ -20,6 +20,7 @@ class Cell:
     """`rows[i]` holds the statistics of item `ids[i]`.
 
     A mean over several cells of a pooled metric keeps their statistics side by side, in `parts` blocks.
+    `mean_of` names the conditions that a mean was taken over.
     """
 
     metric: Metric
@@ -27,13 +28,14 @@ class Cell:
     ids: tuple[str, ...]
     rows: Rows
     parts: int = 1
+    mean_of: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self.rows.flags.writeable = False
         object.__setattr__(self, "where", MappingProxyType(dict(self.where)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Cell, (self.metric, dict(self.where), self.ids, self.rows, self.parts)
+        return Cell, (self.metric, dict(self.where), self.ids, self.rows, self.parts, self.mean_of)
 
     @cached_property
     def sample(self) -> Sample:
@@ -85,10 +87,20 @@ def mean_cell(cells: Sequence[Cell], where: Where) -> Cell:
     """The cell whose score is the mean of these cells' scores."""
     cells = aligned(cells)
     first = cells[0]
+    mean_of = tuple(
+        sorted(
+            ", ".join(filter(None, [in_words(dict(sorted(without(cell.where, *where).items()))), earlier]))
+            for cell in cells
+            for earlier in cell.mean_of or [""]
+        )
+    )
+    mean_of = mean_of if any(mean_of) else ()
     if first.metric.reduction == "mean":
-        return Cell(first.metric, where, first.ids, np.mean([cell.rows for cell in cells], axis=0))
+        return Cell(first.metric, where, first.ids, np.mean([cell.rows for cell in cells], axis=0), 1, mean_of)
     if len({(cell.parts, cell.rows.shape) for cell in cells}) > 1:
         raise InputError(
             f"The cells of ({in_words(where)}) were pooled in different ways. Take the mean over all the axes at once."
         )
-    return Cell(first.metric, where, first.ids, np.hstack([cell.rows for cell in cells]), first.parts * len(cells))
+    return Cell(
+        first.metric, where, first.ids, np.hstack([cell.rows for cell in cells]), first.parts * len(cells), mean_of
+    )

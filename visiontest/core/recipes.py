@@ -1,12 +1,15 @@
 """Descriptions of options and inputs that stay the same from one machine to the next."""
 
 import dataclasses
+import dis
 import functools
 import hashlib
 import inspect
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import PurePath
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -56,30 +59,44 @@ def describe(value: Any, _inside: tuple[int, ...] = ()) -> Any:
         state = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     else:
         state = {k: v for k, v in getattr(value, "__dict__", {}).items() if k[0] != "_" and _is_plain(v)}
+        if inspect.isfunction(call := getattr(type(value), "__call__", None)):  # noqa: B004
+            state["call"] = call
     return {"type": type(value).__name__, **again(state)}
 
 
 def _describe_function(function: Any, again: Any) -> Any:
     name = getattr(function, "__name__", "function")
+    if inspect.ismethod(function):
+        return {"method": again(function.__func__), "of": again(function.__self__)}
     if not inspect.isfunction(function):
         return name
-    variables = inspect.getclosurevars(function)
-    values = {**variables.nonlocals}
+    values = {}
+    for variable, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # not assigned yet
+            values[variable] = cell.cell_contents
     description: dict[str, Any] = {"function": name}
     # The protocol's version stands for this package's own code.
     if not (function.__module__ or "").startswith("visiontest."):
-        values |= {**variables.globals, "defaults": function.__defaults__, **(function.__kwdefaults__ or {})}
+        values |= {variable: function.__globals__.get(variable) for variable in _global_names(function.__code__)}
+        values |= {"defaults": function.__defaults__, **(function.__kwdefaults__ or {})}
         try:
             description["source"] = short_digest("".join(inspect.getsource(function).split()))
         except (OSError, TypeError):
             description["source"] = "unavailable"
-    # Lists and dicts are left out: a function may be filling them as it runs.
-    fixed = {k: v for k, v in sorted(values.items()) if v is not None and _is_plain(v) and not isinstance(v, list)}
+    fixed = {variable: value for variable, value in sorted(values.items()) if value is not None and _is_plain(value)}
+    # Another checkout has the same files in another place.
+    fixed |= {k: PurePath(v) for k, v in fixed.items() if isinstance(v, str) and PurePath(v).is_absolute()}
     description |= {"values": again(fixed)} if fixed else {}
     return description if len(description) > 1 else name
 
 
+def _global_names(code: CodeType) -> set[str]:
+    """Nested code counts too; which comprehensions are nested depends on Python's version."""
+    names = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return names.union(*(_global_names(part) for part in code.co_consts if isinstance(part, CodeType)))
+
+
 def _is_plain(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_is_plain, value))
-    return value is None or isinstance(value, bool | int | float | str | np.generic)
+    if isinstance(value, list | tuple | dict):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, bool | int | float | str | np.generic | np.ndarray)

@@ -54,7 +54,9 @@ def encode_measurements(
     result: Result, cells: Mapping[str, Sequence[Cell]], kind: str, *, digits: int | None = None
 ) -> dict[str, Any]:
     study = result._study
-    ids = sorted(result.ids) if kind == BASELINE_FORMAT else list(result.ids)
+    # Items that were not scored are recorded too, since they may have been the references or the distractors.
+    order = sorted if kind == BASELINE_FORMAT else list
+    ids = order(result.ids)
     metrics: dict[str, Any] = {}
     for position, (name, own) in enumerate(cells.items()):
         twin = next((other for other in list(cells)[:position] if _same_statistics(own, cells[other])), None)
@@ -74,7 +76,7 @@ def encode_measurements(
         "seed": study.seed,
         "recipe": LineByLine(dict(study.recipe)),
         "provenance": dict(study.provenance),
-        "items": LineByLine({item_id: _encode_record(study.items[item_id]) for item_id in ids}),
+        "items": LineByLine({item_id: _encode_record(study.items[item_id]) for item_id in order(study.items)}),
         "metrics": LineByLine(metrics),
         "flags": LineByLine([asdict(flag) for flag in result.flags]),
         "failures": LineByLine([asdict(failure) for failure in result.failures]),
@@ -107,7 +109,7 @@ def decode_result(document: Mapping[str, Any]) -> Result:
         else:
             columns = [_decode_column(entry["items"], index) for index in range(len(entry["cells"]))]
         cells[name] = tuple(
-            Cell(metric, cell["where"], ids, rows, cell.get("parts", 1))
+            Cell(metric, cell["where"], ids, rows, cell.get("parts", 1), tuple(cell.get("mean_of", ())))
             for cell, (ids, rows) in zip(entry["cells"], columns, strict=True)
         )
     if not cells or not all(cells.values()):
@@ -138,7 +140,8 @@ def _encode_metric(metric: Metric) -> dict[str, Any]:
 def _encode_cell(cell: Cell, digits: int | None) -> dict[str, Any]:
     # The score is for people who read the file; loading works it out again from the items.
     score = {} if cell.metric.cutoff else {"score": _number(cell.score, digits and 6)}
-    return {"where": dict(cell.where), **score, **({"parts": cell.parts} if cell.parts > 1 else {})}
+    extras = {"parts": cell.parts} if cell.parts > 1 else {}
+    return {"where": dict(cell.where), **score, **extras, **({"mean_of": cell.mean_of} if cell.mean_of else {})}
 
 
 def _encode_record(record: ItemRecord) -> dict[str, Any]:

@@ -50,6 +50,9 @@ def file_id(path: Path, folder: Path) -> str:
 
 
 def file_digest(path: Path) -> str:
+    """A table's line ends do not count, because git changes them from one system to the next."""
+    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -12,8 +12,9 @@ from PIL import Image, ImageOps
 from visiontest.base.errors import InputError, MissingData
 from visiontest.base.limits import MAX_PIXELS
 
+# The last few need a plugin for Pillow. They are listed so that such a file is named in an error, not passed over.
 IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".pnm", ".webp"}
+    ".png .jpg .jpeg .jpe .jfif .gif .bmp .tif .tiff .pgm .ppm .pbm .pnm .webp .jp2 .tga .avif .heic .heif .jxl".split()  # noqa: SIM905
 )
 MAP_SUFFIXES = IMAGE_SUFFIXES | {".npy", ".mat"}
 _EXIF_ORIENTATION = 0x0112
@@ -120,7 +121,7 @@ def _read(path: Path, *, indices: bool) -> NDArray[Any]:
         raise InputError(f"{path} is too large: {error} Save a smaller copy.") from None
     except Exception as error:  # each decoder has its own exception types
         raise InputError(
-            f"{path} cannot be read as an image ({error}). If it is cut off or damaged, replace it."
+            f"{path} cannot be read as an image ({error}). If it is damaged, replace it; else save it as PNG."
         ) from None
 
 

@@ -71,9 +71,8 @@ def differences(baseline: Result, result: Result, metrics: Sequence[str]) -> lis
     ]
     facts += [(f"option {key}", old.recipe.get(key), new.recipe.get(key)) for key in {**old.recipe, **new.recipe}]
     found = [f"the {what} was {_brief(was)} and is {_brief(now)}" for what, was, now in facts if was != now]
-    found += _gone_and_new("item", baseline.ids, result.ids)
-    shared = set(baseline.ids).intersection(result.ids)
-    if changed := [i for i in result.ids if i in shared and old.items[i].fingerprint != new.items[i].fingerprint]:
+    found += _gone_and_new("item", list(old.items), list(new.items)) or _gone_and_new("item", baseline.ids, result.ids)
+    if changed := [i for i, item in new.items.items() if old.items.get(i, item).fingerprint != item.fingerprint]:
         found.append(
             f"the dataset's content or labels changed for {counted(len(changed), 'item')} ({listing(changed, 4)})"
         )
@@ -90,6 +89,11 @@ def differences(baseline: Result, result: Result, metrics: Sequence[str]) -> lis
             "cell", *([in_words(dict(sorted(c.where.items()))) for c in side.values()] for side in (before, now))
         ):
             found += [reason for reason in cells if reason not in found]
+        elif (
+            other := next((key for key, cell in now.items() if cell.mean_of != before[key].mean_of), None)
+        ) is not None:
+            was, now_is = (listing(side[other].mean_of, 4) for side in (before, now))
+            found.append(f"{name} was a mean over ({was}), and is over ({now_is})")
         elif any(set(cell.ids) != set(before[key].ids) for key, cell in now.items()):
             found.append(f"{name} covers other items than it did")
         elif (

@@ -14,6 +14,7 @@ from visiontest.gates.outcome import (
     Check,
     Outcome,
     apart,
+    checked_amount,
     conclude,
     difference,
     failure_remarks,
@@ -44,7 +45,7 @@ def assert_monotonic(
     """
     __tracebackhide__ = True
     require_result(result)
-    tolerance = _amount("tolerance", tolerance)
+    tolerance = _amount("tolerance", tolerance, result, metric)
     axes, sign = result.axes(metric), 1 if increasing else -1
     if over not in axes:
         raise unknown(f"axis of {metric}", over, axes)
@@ -52,6 +53,8 @@ def assert_monotonic(
         raise InputError(f"The axis {over!r} is not numeric, so it has no order. Choose a numeric axis.")
     curves: dict[object, list[Cell]] = {}
     for cell in result.cells(metric):
+        if over not in cell.where:
+            raise InputError(f"The cell ({in_words(cell.where)}) has no {over}. Select the cells that lie along it.")
         curves.setdefault(where_key(without(cell.where, over)), []).append(cell)
     drops, pairs = [], 0
     for curve in curves.values():
@@ -115,8 +118,8 @@ def assert_outperforms(
         raise InputError("margin= asks for a lead and tolerance= allows a lag. Give one of them.")
     if better == worse:
         raise InputError(f"better= and worse= are both {better!r}. Name two algorithms.")
-    margin = None if margin is None else _amount("margin", margin)
-    tolerance = None if tolerance is None else _amount("tolerance", tolerance)
+    margin = None if margin is None else _amount("margin", margin, result, metric)
+    tolerance = None if tolerance is None else _amount("tolerance", tolerance, result, metric)
     required = margin if tolerance is None else -tolerance
     both = replace(result.select(algorithm=[better, worse]), _steps=result._steps)
     contests = _contests(both, metric, better, worse)
@@ -206,12 +209,12 @@ def _support(
         return support, [
             f"No lead can be shown with so few items: this gate needs at least {paired.fewest_items(alpha)}."
         ]
-    return support, [f"The smallest lead that could have been shown in every cell is {show(visible)}."]
+    return support, [
+        f"The smallest lead that could have been shown in every cell is {show(visible)}, "
+        f"over at least {paired.fewest_items(alpha)} items."
+    ]
 
 
-def _amount(option: str, amount: float) -> float:
-    if not (is_number(amount) and 0 <= amount < math.inf):
-        raise InputError(
-            f"{option}={amount!r} is not a finite amount of zero or more. Give one in the metric's own unit."
-        )
-    return float(amount)
+def _amount(option: str, amount: float, result: Result, metric: str) -> float:
+    low, high = result.cells(metric)[0].metric.bounds
+    return checked_amount(option, amount, metric, high - low if option == "tolerance" else math.inf)

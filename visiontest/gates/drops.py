@@ -74,7 +74,11 @@ def sensitivity(drops: Sequence[Drop], confidence: float | None, *, comparisons:
     parts = [
         f"{f'{size:.3g}' if size else 'any'} in {metric}" for metric, size in smallest.items() if math.isfinite(size)
     ]
-    return [f"Smallest drop that could have been seen: {', '.join(parts)}."] if parts else []
+    proviso = ""
+    if confidence is not None:
+        needed = paired.fewest_items((1 - confidence) / (comparisons or len(drops)))
+        proviso = f", and only where at least {needed} items fall"
+    return [f"Smallest drop that could have been seen: {', '.join(parts)}{proviso}."] if parts else []
 
 
 def worsened_items(drop: Drop, *, beyond: float = 0.0, rival: str | None = None) -> list[tuple[str, Cell, str, str]]:

@@ -10,7 +10,7 @@ from visiontest.core.cell import Cell
 from visiontest.core.evidence import evidence_for
 from visiontest.core.result import Result
 from visiontest.core.views import Evidence, View
-from visiontest.core.where import Where, in_words
+from visiontest.core.where import Where, in_words, is_number
 
 _LINES_SHOWN = 12
 
@@ -76,6 +76,18 @@ def require_result(result: object) -> None:
         raise InputError(
             f"A gate takes a Result, not a {type(result).__name__}. Pass what a protocol returned, or a select() of it."
         )
+
+
+def checked_amount(option: str, amount: float, metric: str, too_much: float) -> float:
+    """A tolerance or a margin. One that spans the metric's whole range would make a gate that cannot fail."""
+    if not (is_number(amount) and 0 <= amount < float("inf")):
+        raise InputError(f"{option}={amount!r} is not a finite amount of zero or more. Give one in {metric}'s unit.")
+    if amount >= too_much:
+        raise InputError(
+            f"{option}={amount:g} allows every possible change of {metric}. "
+            "Write 2% as 0.02, or give each metric its own."
+        )
+    return float(amount)
 
 
 def flag_problems(result: Result, metrics: Sequence[str]) -> list[str]:

@@ -12,13 +12,14 @@ from visiontest.base.run import current_run
 from visiontest.core.result import Result
 from visiontest.core.result_file import load_result
 from visiontest.core.tabulate import show
-from visiontest.core.where import in_words, is_number, where_key
+from visiontest.core.where import in_words, where_key
 from visiontest.gates.baseline_file import baseline_text, default_path, differences, gated_metrics
 from visiontest.gates.drops import Drop, judge_drops, sensitivity, worsened_items
 from visiontest.gates.outcome import (
     Check,
     Outcome,
     apart,
+    checked_amount,
     conclude,
     failure_remarks,
     flag_problems,
@@ -61,7 +62,8 @@ def assert_no_regression(
     tolerance: an amount, `vt.relative(fraction)`, or a dict of them by metric. By default, one part in a
         million, for rounding on another machine.
     item_tolerance: also fail if any one item falls by more than this, even where others make up for it.
-    metrics: which to compare; by default all that have a direction, except timings.
+    metrics: which to compare; by default all that have a direction, except timings and those that need
+        a cut-off, such as "top@5".
     confidence: a drop fails only if a paired test over items supports it, corrected for the number of cells.
     """
     __tracebackhide__ = True
@@ -81,7 +83,7 @@ def assert_no_regression(
         )
 
     for option, value in (("tolerance", tolerance), ("item_tolerance", item_tolerance)):
-        _check_tolerance(option, value, names)
+        _check_tolerance(option, value, result, names)
     if current_run().update_baselines and current_run().test is not None:
         outcome = _update(result, names, file)
     elif not file.exists():
@@ -108,7 +110,7 @@ def compare(
     exact_metrics: bool = False,
 ) -> Outcome:
     """With `exact_metrics`, a metric that only the baseline has makes the two incomparable."""
-    _check_tolerance("tolerance", tolerance, metrics)
+    _check_tolerance("tolerance", tolerance, result, metrics)
     reasons = differences(baseline, result, metrics)
     if exact_metrics and (gone := [name for name in baseline.metrics if name not in metrics]):
         reasons.append(f"the metrics {listing(gone)} are gone")
@@ -132,6 +134,10 @@ def compare(
     problems += _item_problems(drops, item_tolerance)
     remarks = [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
     remarks += [*sensitivity(drops, confidence), *_environment_changes(baseline, result), *failure_remarks(result)]
+    if left_out := [
+        name for name in result.metrics if name.endswith("@k") and not any(m.startswith(name[:-1]) for m in metrics)
+    ]:
+        remarks.append(f"Not compared: {', '.join(left_out)}. To compare one, give its cut-off in metrics=.")
     summary = _summary(checks, by_verdict[0][0], broken)
     return Outcome(
         claim=_CLAIM,
@@ -196,16 +202,17 @@ def _allowance(tolerance: Tolerance, metric: str, score: float) -> float:
     return float(budget.fraction * size if isinstance(budget, Relative) else budget) + 1e-9 * size
 
 
-def _check_tolerance(option: str, tolerance: Tolerance, metrics: Sequence[str]) -> None:
-    for metric in tolerance if isinstance(tolerance, Mapping) else ():
-        if metric not in metrics:
-            raise unknown(f"metric in {option}=", metric, metrics)
-    for budget in tolerance.values() if isinstance(tolerance, Mapping) else [tolerance]:
-        amount = budget.fraction if isinstance(budget, Relative) else budget
-        if amount is not None and not (is_number(amount) and 0 <= amount < math.inf):
-            raise InputError(
-                f"{option}={amount!r} is not a finite amount of zero or more. Give one, or vt.relative(fraction)."
-            )
+def _check_tolerance(option: str, tolerance: Tolerance, result: Result, metrics: Sequence[str]) -> None:
+    budgets = tolerance if isinstance(tolerance, Mapping) else dict.fromkeys(metrics, tolerance)
+    for name, budget in budgets.items():
+        if name not in metrics:
+            raise unknown(f"metric in {option}=", name, metrics)
+        metric = result.cells(name)[0].metric
+        if isinstance(budget, Relative):
+            whole = 1 if metric.better == "higher" and metric.bounds[0] >= 0 else math.inf
+            checked_amount(f"{option}=relative", budget.fraction, name, whole)
+        elif budget is not None:
+            checked_amount(option, budget, name, metric.bounds[1] - metric.bounds[0])
 
 
 def _environment_changes(baseline: Result, result: Result) -> list[str]:

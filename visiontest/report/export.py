@@ -53,11 +53,10 @@ def export_results(results: Iterable[Result] | RunRecord, target: Path) -> None:
     write_atomically(Path(target), buffer.getvalue())
 
 
-def read_run(path: Path) -> tuple[RunRecord, dict[str, Result]]:
-    """An exported run, or one saved result or baseline; also its results by the name that pairs them across runs."""
+def read_run(path: Path) -> RunRecord:
+    """An exported run, or one saved result or baseline."""
     if path.is_file() and path.name != RUN_FILE:
-        result = load_result(path)
-        return RunRecord.of([result]), {"": result}
+        return RunRecord.of([load_result(path)])
     folder = path.parent if path.is_file() else path
     if not (folder / RUN_FILE).is_file():
         runs = sorted(found.parent for found in folder.glob(f"*/{RUN_FILE}"))
@@ -73,7 +72,7 @@ def read_run(path: Path) -> tuple[RunRecord, dict[str, Result]]:
             e["key"]: ResultRecord(e["key"], named[name], e["made_in"]) for name, e in document["results"].items()
         }
         gates = [decode_gate(gate) for gate in document["gates"]]
-        return RunRecord(results, gates, document["errors"], document["warnings"]), named
+        return RunRecord(results, gates, document["errors"], document["warnings"])
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder / RUN_FILE} is damaged ({error!r}). Export the run again.") from None
 

@@ -10,12 +10,14 @@ from visiontest.base.errors import AlgorithmError, InputError
 from visiontest.core.algorithm import Algorithm
 from visiontest.core.item import Item
 from visiontest.core.precomputed import Precomputed
-from visiontest.core.recipes import describe
+from visiontest.core.recipes import describe, short_digest
 from visiontest.core.seeds import stable_hash
 from visiontest.core.where import in_words
 from visiontest.formats.cache import cached
+from visiontest.runner.determinism import seed_globals
 from visiontest.runner.invoke import Misbehavior, Seconds, invoke
 from visiontest.runner.sandbox import Sandbox, raised_in_words
+from visiontest.runner.shipping import pack
 
 Check = Callable[[Any], Any]
 
@@ -131,17 +133,28 @@ class Caller:
         if algorithm.cache_key is None:
             output, seconds = compute()
         else:
-            parts = [algorithm.cache_key, self.name, algorithm._bound, algorithm._adapters, inputs, parameters, seed]
+            parts = [algorithm.cache_key, self.name, algorithm._adapters, inputs, seed, self._exactly(parameters)]
             output, seconds = cached("outputs", json.dumps(describe(parts), sort_keys=True), compute)
         return output, Seconds(seconds)
+
+    def _exactly(self, parameters: Mapping[str, Any]) -> str:
+        """A description may leave things out; a cache's key must not, though it may miss."""
+        try:
+            return short_digest(pack((dict(self.algorithm._bound), dict(parameters))))
+        except Exception as error:
+            raise InputError(
+                f"{self.name!r} has a cache_key, but its parameters cannot be hashed ({error}). "
+                "Move them into the function, and name them in the key."
+            ) from None
 
     def _invoke(self, inputs: tuple[Any, ...], parameters: Any, seed: int) -> tuple[Any, Seconds]:
         if self.algorithm.isolated:
             if self._sandbox is None or not self._sandbox.alive:
-                self._sandbox = Sandbox(self.name, self.algorithm)
+                self._sandbox = Sandbox(self.name, self.algorithm, stable_hash(self._seed, "load"))
             return self._sandbox.invoke(inputs, parameters, seed)
         try:
             if self._loaded is None:
+                seed_globals(stable_hash(self._seed, "load"))
                 self._loaded = self.algorithm.load()
             return invoke(self._loaded, inputs, parameters, seed)
         except Misbehavior:

@@ -157,7 +157,7 @@ class Runner:
             self._workers_started = True
             for group, part in zip(groups, results, strict=True):
                 if isinstance(part, CannotLoad):
-                    raise _Unfit(f"a worker cannot load it ({part})")
+                    raise _Unfit(f"a worker cannot load the same code ({part})")
                 if group is groups[0]:
                     if isinstance(part, Exception) or not same_values(part[0], answer):
                         found = f" ({part})" if isinstance(part, Exception) else ""

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import traceback
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import IO, Any
@@ -20,8 +21,9 @@ import cloudpickle
 
 from visiontest.base.errors import InputError
 from visiontest.core.algorithm import Algorithm
-from visiontest.runner.determinism import controlled_libraries
+from visiontest.runner.determinism import controlled_libraries, seed_globals
 from visiontest.runner.invoke import Misbehavior, Seconds, invoke
+from visiontest.runner.patches import first_difference, module_state
 from visiontest.runner.shipping import pack
 
 # Starting Python and loading a model are not held to a call's timeout, but must end some time.
@@ -30,9 +32,9 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from visiontest.runner.sandbox
 
 
 class Sandbox:
-    def __init__(self, name: str, algorithm: Algorithm) -> None:
+    def __init__(self, name: str, algorithm: Algorithm, seed: int) -> None:
         try:
-            packed = pack(algorithm)
+            packed = pack((algorithm, seed, module_state()))
         except Exception as error:
             raise _cannot_send(name, error) from None
         self._timeout = algorithm.timeout
@@ -49,8 +51,12 @@ class Sandbox:
         self._reader = threading.Thread(target=_forward, args=(self._process.stdout, self._answers), daemon=True)
         self._reader.start()
         try:
-            if problem := self._ask(packed, max(_LOADING_SECONDS, self._timeout or 0)):
+            problem, patched = self._ask(packed, max(_LOADING_SECONDS, self._timeout or 0))
+            if problem:
                 raise _cannot_send(name, problem)
+            if patched:
+                message = f"{name!r} runs in its own process, which does not see the value that {patched} has here."
+                warnings.warn(message, RuntimeWarning, stacklevel=2)
         except BaseException:
             self.close()
             raise
@@ -169,14 +175,15 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     try:
-        algorithm = pickle.loads(requests.get())
+        algorithm, seed, state = pickle.loads(requests.get())
     except Exception as error:
-        return _send(outgoing, pickle.dumps((True, repr(error))))
+        return _send(outgoing, pickle.dumps((True, (repr(error), None))))
     try:
+        seed_globals(seed)
         fn = algorithm.load()
     except (Exception, SystemExit) as error:
         return _send(outgoing, _failure(error))
-    _send(outgoing, pickle.dumps((True, None)))
+    _send(outgoing, pickle.dumps((True, (None, first_difference(state)))))
     with controlled_libraries():
         while request := requests.get():
             try:

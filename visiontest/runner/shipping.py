@@ -14,6 +14,7 @@ import cloudpickle
 
 from visiontest.base.run import current_run
 from visiontest.core.item import Item
+from visiontest.runner.patches import State, module_state
 
 
 def pack(value: object, *, remote: bool = False) -> bytes:
@@ -73,15 +74,16 @@ def _test_modules() -> Iterator[tuple[str, ModuleType]]:
 
 
 class Surroundings(NamedTuple):
-    """What a reused worker on this machine must take over, since a test may have changed it."""
+    """What a test may have changed. A worker on this machine takes it over, or, for modules, checks it."""
 
     folder: str
     import_path: list[str]
     environment: dict[str, str]
+    modules: State
 
     @classmethod
     def here(cls) -> "Surroundings":
-        return cls(str(Path.cwd()), list(sys.path), dict(os.environ))
+        return cls(str(Path.cwd()), list(sys.path), dict(os.environ), module_state())
 
     def adopt(self) -> None:
         with suppress(OSError):

@@ -11,6 +11,7 @@ from visiontest.base.run import Run, use_run
 from visiontest.base.settings import Settings
 from visiontest.runner.caller import Caller
 from visiontest.runner.determinism import controlled_libraries
+from visiontest.runner.patches import first_difference
 from visiontest.runner.shipping import Surroundings
 
 _RUNNER = Path(__file__).parent
@@ -49,6 +50,7 @@ def run_chunk(job: Job, packed_tasks: bytes) -> list[Any] | Exception:
         if job.surroundings is not None:
             job.surroundings.adopt()
         try:
+            is_new = _opened.get("work", ("",))[0] != job.work.token
             callers = _keep(
                 "callers", job.algorithms, lambda named: {n: Caller(n, a, job.seed) for n, a in named.items()}
             )
@@ -58,9 +60,12 @@ def run_chunk(job: Job, packed_tasks: bytes) -> list[Any] | Exception:
             return CannotLoad(f"{type(error).__name__}: {error}")
         try:
             with controlled_libraries():
-                return [work(callers, task) for task in tasks]
+                answers = [work(callers, task) for task in tasks]
         except Exception as error:
             return _portable(error)
+        if is_new and job.surroundings is not None and (patched := first_difference(job.surroundings.modules)):
+            return CannotLoad(f"{patched} has been changed since it was imported")
+        return answers
 
 
 def _portable(error: Exception) -> Exception:

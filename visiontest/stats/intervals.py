@@ -62,6 +62,8 @@ def student_quantile(items: int, alpha: float) -> float:
 def _all_alike(sample: Sample, alpha: float) -> Interval:
     """No spread was seen, yet a share of unseen items may lie anywhere within the metric's bounds."""
     unseen = 1 - alpha ** (1 / len(sample))
+    if unseen > 0.5:  # so few that they may all be exceptions
+        return Interval(*sample.bounds)
     low, high = (
         sample.score + unseen * (end - sample.score) if math.isfinite(end) else sample.score for end in sample.bounds
     )

@@ -113,6 +113,7 @@ def fails_on_darkest(query, target):
         (lambda a, b: a - b, "Return one number"),
         (lambda a, b: None, "returned None"),
         (vt.Matcher(describe=lambda a: 1 / (int(a[0, 0]) - 43), distance=max), "describe the target '1'"),
+        (vt.algorithms.hu_moments(), "pass input='points'"),
     ],
 )
 def test_a_misbehaving_function_is_blamed(grays, function, message):

@@ -41,7 +41,7 @@ def read_bare_matrix(path: Path, shape: Shape) -> NamedMatrix | None:
         return NamedMatrix(_map_npy(path))
     if path.suffix.lower() == ".matrix" and not _is_text(start):
         return NamedMatrix(_map_float32(path, shape))
-    # NumPy reads plain text ten times as fast as the reader that copes with everything.
+    # NumPy reads plain text much faster than the reader that copes with everything.
     with suppress(ValueError, UserWarning), warnings.catch_warnings(action="error", category=UserWarning):
         delimiter = "," if b"," in start and shape[1] is not None else None
         values = np.loadtxt(path, delimiter=delimiter, ndmin=2, encoding="utf-8-sig")

@@ -72,7 +72,10 @@ class _Comparison:
             try:
                 self._prepared.append(self._described(setup.load(target), remember=True))
             except Exception as error:
-                raise Misbehavior(f"failed to describe the target {target.id!r}: {raised_in_words(error)}") from error
+                problem = f"failed to describe the target {target.id!r}: {raised_in_words(error)}"
+                if setup.kind == "image" and isinstance(error, InputError):
+                    problem += " It was given an image; for contours, pass input='points'."
+                raise Misbehavior(problem) from error
         described = self._described(query, remember=False)
         seed_globals(self._key(query))
         distances = np.empty(len(self._order))

@@ -131,7 +131,7 @@ class _Blocks(NamedTuple):
 
     def reduced(self, damping: float) -> tuple[Floats, Floats, Floats]:
         """The Schur complement, with the lines eliminated; and the lines' inverse blocks, alone and times coupling."""
-        inverses: Floats = np.linalg.inv(_damped(self.lines, damping))
+        inverses = np.asarray(np.linalg.inv(_damped(self.lines, damping)), np.float64)
         eliminated = (inverses @ self.coupling).reshape(-1, self.coupling.shape[2])
         complement = -self.coupling.reshape(eliminated.shape).T @ eliminated
         count = len(self.cameras)

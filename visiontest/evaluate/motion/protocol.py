@@ -99,7 +99,6 @@ def structure_from_motion(
             details |= {"testing": scores.add_tests(transfer(trials, searches))}
         else:
             scores.add_fixed()
-        scores.add_speed()
     pictures = Pictures(trials, scores.shown)
     return builder.build(
         views=partial(views, pictures=pictures),

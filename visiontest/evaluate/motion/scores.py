@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from visiontest.base.errors import listing
@@ -47,6 +48,8 @@ METRICS = {
         better="lower", bounds=(0, math.inf), timing=True, unit="s", description="The detector's time for one frame."
     ),
 }
+# A mean over training and testing would say nothing.
+METRICS = {name: replace(metric, separate=("stage",)) for name, metric in METRICS.items()}
 _ERRORS_OF = {"motion": ("motion_error", "rotation_error"), "structure": ("structure_error",)}
 _ERRORS = (*_ERRORS_OF["motion"], *_ERRORS_OF["structure"])
 _UNTRAINED = Trial(0.0, {}, "training found no setting that converged and reached min_coverage")
@@ -63,6 +66,7 @@ class Scores:
         self._trials.run(keys, "reconstructing")
         for key in keys:
             self._add(key.algorithm, key.sequence, [key], _ERRORS, {})
+        self._add_speed({})
 
     def add_training(self, searches: Mapping[Course, Narrowing]) -> dict[str, Any]:
         """Returns each training's summary, by algorithm, sequence and goal."""
@@ -77,6 +81,7 @@ class Scores:
             found.setdefault(name, {}).setdefault(sequence, {})[goal] = summary(self._trials, course, search)
         for key, trial in self._trials.outcomes.items():
             self._list_failure(key, trial, {"stage": "train"})
+        self._add_speed({"stage": "train"})
         return found
 
     def add_tests(self, transfers: Sequence[Transfer]) -> dict[str, Any]:
@@ -105,10 +110,10 @@ class Scores:
             self._builder.note(f"No other sequence has the scene of {listing(alone)}, so there is no test on it.")
         return counts
 
-    def add_speed(self) -> None:
+    def _add_speed(self, where: dict[str, str]) -> None:
         for (name, item_id), seconds in self._trials.seconds.items():
             if not isinstance(self._trials.runner.algorithms[name].fn, Precomputed):
-                self._builder.add("runtime", item_id, statistics.fmean(seconds), algorithm=name)
+                self._builder.add("runtime", item_id, statistics.fmean(seconds), algorithm=name, **where)
 
     def _outcome(self, key: Key | None) -> Trial:
         return _UNTRAINED if key is None else self._trials.outcomes[key]

@@ -118,6 +118,18 @@ def test_a_count_far_from_the_request_fails_the_gate(mosaics, by_color):
         vt.assert_at_least(result, "f_measure", 0.9)
 
 
+@pytest.mark.parametrize(("share", "flagged"), [(0.9, False), (1.5, True)])
+def test_all_that_was_asked_for_may_land_on_the_image_but_no_more(mosaics, share, flagged):
+    def spares_the_padding(image, n_segments):
+        labels, inside = np.zeros(image.shape[:2]), image.any(axis=2)
+        labels[inside] = vt.algorithms.box()(np.empty((60, 80)), round(share * n_segments)).ravel()
+        return labels
+
+    result = stability(spares_the_padding, mosaics, n_segments=10, degradations={"shift": 5})
+    assert result.score("segments") > 2 * 10
+    assert bool(result.flags) == flagged
+
+
 def test_dense_boundaries_on_the_changed_image_alone_spoil_recall(mosaics, by_color):
     result = stability(by_color, mosaics, degradations={"gaussian_noise": [0.01, 1]})
     vt.assert_at_least(result.select(strength=0.01), "recall", 0.99)

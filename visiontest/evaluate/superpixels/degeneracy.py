@@ -4,17 +4,25 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.evidence import evidence_for
-from visiontest.core.item import Item
 from visiontest.core.result import Result
 from visiontest.core.views import Gallery, View
 from visiontest.core.where import Where, agrees, is_number, where_key
 from visiontest.metrics.label_maps import LabelMap, near
+
+
+class Counted(NamedTuple):
+    """One image's count. `asked` is the request as it was raised for padding, or 0."""
+
+    where: Where
+    real: float
+    asked: int = 0
 
 
 @dataclass(frozen=True)
@@ -46,25 +54,22 @@ class Limits:
             )
         return None
 
-    def count_is_off(self, real: float, requested: int) -> bool:
-        return max(real / requested, requested / real) > self.max_count_ratio
-
-    def flag_counts(
-        self, builder: ResultBuilder, counts: Iterable[tuple[Item, Where, float]], metrics: Sequence[str]
-    ) -> None:
+    def flag_counts(self, builder: ResultBuilder, counts: Iterable[Counted], metrics: Sequence[str]) -> None:
         """Flag each condition whose mean count is far from its `n_segments`."""
-        groups: dict[object, tuple[Where, list[float]]] = {}
-        for item, where, real in counts:
-            if "n_segments" in where and metrics:
-                condition = {**where, **item.conditions}
-                groups.setdefault(where_key(condition), (condition, []))[1].append(real)
-        for where, reals in groups.values():
-            if self.count_is_off(fmean(reals), int(where["n_segments"])):
+        groups: dict[object, list[Counted]] = {}
+        for counted in counts:
+            if "n_segments" in counted.where and metrics:
+                groups.setdefault(where_key(counted.where), []).append(counted)
+        for group in groups.values():
+            real, wanted = fmean(one.real for one in group), int(group[0].where["n_segments"])
+            # An algorithm that spends nothing on the padding may put all that it was asked for on the image.
+            most = max(wanted * self.max_count_ratio, fmean(one.asked for one in group))
+            if not wanted / self.max_count_ratio <= real <= most:
                 builder.flag(
-                    f"the mean count is {fmean(reals):.0f} segments, off the request by more than a factor of "
+                    f"the mean count is {real:.0f} segments, off the request by more than a factor of "
                     f"{self.max_count_ratio:g}. Follow the request, widen the CountRange, or raise max_count_ratio",
                     metrics=metrics,
-                    where=where,
+                    where=group[0].where,
                 )
 
     def in_words(self) -> str:

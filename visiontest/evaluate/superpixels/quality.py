@@ -14,8 +14,7 @@ from visiontest.core.metric import Metric
 from visiontest.core.precomputed import Precomputed
 from visiontest.core.recipes import short_digest
 from visiontest.core.result import Result
-from visiontest.core.where import Where
-from visiontest.evaluate.superpixels.degeneracy import Limits
+from visiontest.evaluate.superpixels.degeneracy import Counted, Limits
 from visiontest.evaluate.superpixels.quality_views import QualityPictures, quality_views
 from visiontest.evaluate.superpixels.scoring import Scored, Scoring, Task
 from visiontest.evaluate.superpixels.segmenting import (
@@ -125,7 +124,7 @@ def _record(
     builder: ResultBuilder, scored: Mapping[tuple[Item, str, Count], Scored], scoring: Scoring, untimed: list[str]
 ) -> None:
     recalls = [name for name in scoring.metrics if name.startswith("boundary_recall")]
-    counts: list[tuple[Item, Where, float]] = []
+    counts: list[Counted] = []
     for (item, algorithm, count), one in scored.items():
         where: dict[str, Any] = {"algorithm": algorithm, **count_axis(count)}
         names = [name for name in scoring.metrics if name != "seconds" or algorithm not in untimed]
@@ -134,7 +133,7 @@ def _record(
             continue
         for name in names:
             builder.add(name, item, one.scores[name], **where)
-        counts.append((item, where, one.scores["segments"]))
+        counts.append(Counted({**where, **item.conditions}, one.scores["segments"]))
         if one.problem and recalls:
             builder.flag(one.problem, metrics=recalls, items=[item.id], where={**where, **item.conditions})
         if one.nothing_to_recall:

@@ -11,9 +11,8 @@ from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.where import Where
 from visiontest.evaluate.superpixels.conditions import Canvas, Condition, Degradations, conditions_of
-from visiontest.evaluate.superpixels.degeneracy import Limits
+from visiontest.evaluate.superpixels.degeneracy import Counted, Limits
 from visiontest.evaluate.superpixels.segmenting import (
     Count,
     Request,
@@ -147,11 +146,11 @@ def _record(
     conditions: Sequence[Condition],
     limits: Limits,
 ) -> None:
-    counts: list[tuple[Item, Where, float]] = []
-    for (item, algorithm, count), (_, _, unchanged, changed) in answers.items():
+    counts: list[Counted] = []
+    for (item, algorithm, count), (request, _, unchanged, changed) in answers.items():
         run: dict[str, Any] = {"algorithm": algorithm, **count_axis(count)}
         if unchanged.error is None:
-            counts.append((item, run, unchanged.scores["segments"]))
+            counts.append(Counted({**run, **item.conditions}, unchanged.scores["segments"], request.n_segments or 0))
         if unchanged.problem:
             builder.flag(unchanged.problem, metrics=_AGREEMENT, items=[item.id], where={**run, **item.conditions})
         for condition, (scores, problem, error) in zip(conditions, changed, strict=True):

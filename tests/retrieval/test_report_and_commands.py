@@ -12,6 +12,7 @@ from PIL import Image
 import visiontest as vt
 from visiontest.cli import main
 from visiontest.formats.retrieval_templates import TEMPLATES
+from visiontest.report.leaderboard import leaderboard
 from visiontest.report.page import write_page
 
 retrieval = vt.evaluate.retrieval
@@ -87,7 +88,8 @@ def test_the_retrieval_command_prints_scores(command, sample):
     status, output = command("retrieval", sample("matrix"), sample("trec"), "--truth", sample("cla"))
     assert (status, output.splitlines()[1].split()) == (0, ["average_precision", "0.875000", "0.875000"])
     options = ["--level", "1", "--class", "chair", "--depth", "4", "--measure", "recall@9"]
-    assert command("retrieval", sample("matrix"), "--truth", sample("cla"), *options)[1].split()[-1] == "0.800000"
+    output = command("retrieval", sample("matrix"), "--truth", sample("cla"), *options)[1]
+    assert output.splitlines()[1].split() == ["recall@9", "0.800000"]
 
 
 def test_the_retrieval_command_takes_vectors_similarities_and_a_folder(command, write, tmp_path):
@@ -112,3 +114,32 @@ def test_the_retrieval_command_writes_a_page_an_archive_and_a_result(command, sa
     with zipfile.ZipFile(archive) as files:
         assert "0.875" in files.read("retrieval/scores.csv").decode()
     assert vt.load_result(saved).score("first_tier") == 0.75
+
+
+def test_a_truth_of_one_class_is_flagged(command, write):
+    vectors = write("vectors.txt", "1 0\n9 1\n0 1\n1 9\n")
+    truth = write("truth.csv", "id,label,group\n1,a,x\n2,a,x\n3,b,x\n4,b,x\n")
+    result = retrieval(vt.Embeddings(vectors, distance="cosine"), truth, level="all")
+    vt.assert_at_least(result.select(level="label"), "average_precision", 1)
+    with pytest.raises(AssertionError, match="any ranking is right"):
+        vt.assert_at_least(result.select(level="group"), "average_precision", 1)
+    status, output = command("retrieval", vectors, "--embeddings", "cosine", "--truth", truth, "--level", "group")
+    assert (status, "any ranking is right" in output) == (1, True)
+
+
+def test_the_leaderboard_keeps_levels_apart(write):
+    truth = write("truth.csv", "id,label,group\n1,a,x\n2,a,x\n3,b,x\n4,b,x\n5,c,y\n6,c,y\n")
+    board = leaderboard(retrieval(vt.Embeddings(np.arange(6.0)[:, None] ** 2), truth, level="all"))
+    assert (list(board.axes), len(board.rows)) == (["level"], 2)
+
+
+def test_the_retrieval_command_says_what_to_do_with_numpy_files(command, sample, tmp_path):
+    np.save(tmp_path / "vectors.npy", np.eye(6, 4))
+    np.savez(tmp_path / "both.npz", np.eye(6))
+    for name, options, advice in [
+        ("vectors.npy", [], "--embeddings"),
+        ("both.npz", [], "as .npy"),
+        ("both.npz", ["--embeddings", "dot"], "as .npy"),
+    ]:
+        status, output = command("retrieval", tmp_path / name, "--truth", sample("labels"), *options)
+        assert (status, advice in output) == (2, True)

@@ -37,6 +37,8 @@ def read_bare_matrix(path: Path, shape: Shape) -> NamedMatrix | None:
         raise MissingData(f"{path} does not exist. Check the path.")
     with path.open("rb") as file:
         start = file.read(4096)
+    if path.suffix.lower() == ".npz":
+        raise InputError(f"{path} is an archive of arrays. Save the one that is meant as .npy, with numpy.save.")
     if start.startswith(b"\x93NUMPY") or path.suffix.lower() == ".npy":
         return NamedMatrix(_map_npy(path))
     if path.suffix.lower() == ".matrix" and not _is_text(start):

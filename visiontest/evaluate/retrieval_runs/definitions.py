@@ -47,6 +47,7 @@ def retrieval_metrics(rules: Rules, *, graded: bool) -> dict[str, Metric]:
             bounds=(0, math.inf if name in ("cg", "dcg") else 1),
             rate=plain and name.endswith("neighbor"),
             description=definition.format(discount=_DISCOUNTS[rules.discount], beta=rules.beta) + ending,
+            separate=("level",),
             **how,
         )
 

@@ -188,6 +188,8 @@ def _wrong_size(
         )
     else:
         advice = "Use the truth that it was made for."
+    if shape[0] == wanted[1] != shape[1]:
+        advice += " If the rows are vectors, pass vt.Embeddings(...) (on the command line, --embeddings cosine)."
     return InputError(
         f"{origin} has {counted(shape[0], 'query', 'queries')} and {counted(shape[1], 'target')}, but "
         f"{targets.origin} makes it {wanted[0]:,} and {wanted[1]:,}. {advice}"

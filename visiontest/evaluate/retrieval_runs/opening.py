@@ -18,6 +18,8 @@ from visiontest.formats.files import is_archive
 from visiontest.formats.matrices import parse_matrix, read_bare_matrix
 from visiontest.formats.text import read_table
 
+_BINARY_SUFFIXES = (".npy", ".npz", ".matrix", ".zip")
+
 
 def named_runs(runs: Any) -> dict[str, Any]:
     """Runs by name, with paths as `Path`. A list of runs is named after its files."""
@@ -44,7 +46,7 @@ def read_binary_lists(runs: Mapping[str, Any]) -> dict[Path, dict[str, ranked_li
     """The runs of a call that has no truth."""
     found = {}
     for name, run in runs.items():
-        is_text = isinstance(run, Path) and not run.is_dir() and run.suffix.lower() not in (".npy", ".matrix", ".zip")
+        is_text = isinstance(run, Path) and not run.is_dir() and run.suffix.lower() not in _BINARY_SUFFIXES
         table = read_table(run) if is_text else None
         if table is None or not (ranked_lists.is_binary_lists(table) or run.suffix.lower() == ".brl"):
             raise InputError(

@@ -137,6 +137,10 @@ def _flag_degenerate(scores: Scores, builder: ResultBuilder) -> None:
     if len(uniform) == len(tally.queries) or (len(uniform) and source.rules.ties != "worst"):
         reason = "all targets are at the same distance, so the order of ties alone ranks them"
         builder.flag(reason, items=scores.ids(uniform), where=scores.where)
+    # Without a list of the targets, a run that names only the relevant ones has earned its score.
+    if source.truth.targets is not None and tally.all_relevant:
+        reason = "every target is relevant to every query, so any ranking is right; add targets of another class"
+        builder.flag(reason, where=scores.where)
     if isinstance(source, MatrixSource) and tally.looks_reversed:
         reason = (
             "the relevant targets come far later than by chance, as when similarities are taken for distances or "

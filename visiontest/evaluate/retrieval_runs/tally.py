@@ -40,6 +40,11 @@ class Tally:
     def listed(self) -> Floats:
         return self.rows[:, COUNT_COLUMNS - 1]
 
+    @property
+    def all_relevant(self) -> bool:
+        """Whether each query has as many relevant targets as targets."""
+        return bool((self.rows[:, 1] == self.rows[:, 2]).all())
+
     def kept_ranks(self, row: int) -> Floats:
         ranks = self.rows[row, COUNT_COLUMNS : COUNT_COLUMNS + self._width]
         return ranks[ranks > 0]

@@ -180,7 +180,7 @@ def test_an_empty_detection_scores_zero_with_a_note(columns, one_image):
 
 def test_truth_without_edges_fails_any_gate(columns, one_image):
     with pytest.raises(AssertionError, match="nothing to find"):
-        vt.assert_at_least(benchmark(itself, one_image(columns({3: 1}), columns({}))), "ods", 0)
+        vt.assert_at_least(benchmark(itself, one_image(columns({3: 1}), columns({}))), "ods", 0.01)
 
 
 def test_a_counted_failure_detects_nothing(columns, one_image):
@@ -197,6 +197,7 @@ def test_a_counted_failure_detects_nothing(columns, one_image):
         (lambda image: image - 0.5, "from -0.5 to 0.5, outside"),
         (lambda image: np.where(image, np.inf, 0), "outside"),
         (lambda image: None, "no edge map"),
+        (lambda image: (127, image), "a tuple, not an edge map"),
     ],
 )
 def test_a_bad_map_names_the_image(columns, one_image, detector, message):

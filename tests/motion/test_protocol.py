@@ -34,7 +34,7 @@ def test_no_gate_on_the_errors_passes_without_convergence(told, detector):
     assert result.score("convergence_rate") == result.score("line_coverage") == 0
     for metric in ERRORS:
         with pytest.raises(AssertionError, match="no convergence: 0 lines matched"):
-            vt.assert_at_most(result, metric, result.metrics[metric].worst)
+            vt.assert_at_most(result, metric, 0.99 * result.metrics[metric].worst)
     assert result.views
 
 
@@ -157,7 +157,7 @@ def test_training_that_finds_nothing_is_flagged(sequences):
     result = evaluate(vt.Algorithm(lambda frame, dial: [], parameters={"dial": vt.Range(0, 1)}), sequences[:2])
     assert result.score("convergence_rate", stage="test") == 0
     with pytest.raises(AssertionError, match="training found no setting"):
-        vt.assert_at_most(result.select(stage="train"), "structure_error", 180)
+        vt.assert_at_most(result.select(stage="train"), "structure_error", 179)
     assert result.views
 
 
@@ -210,6 +210,7 @@ def test_saved_outputs_stand_in(told, read, tmp_path):
         (lambda frame: frame, "several strengths"),
         (lambda frame: frame[1:] > 0, "shape"),
         (lambda frame: None, "None"),
+        (lambda frame: (127, frame > 0), "a tuple, not an edge map"),
         (lambda frame: [[0, 0, np.inf, 0]], "infinite"),
         (lambda frame: 1 / 0, "ZeroDivisionError"),
     ],

@@ -69,6 +69,15 @@ def test_it_says_when_the_limit_is_never_crossed_or_never_met(grays):
     assert "fails even on clean input" in at_once.notes[0]
 
 
+def test_a_limit_missed_on_clean_input_fails_gates_on_the_breaking_point(squares):
+    algorithms = {"blind": lambda image: np.zeros(image.shape, bool), "good": lambda image: image > 127}
+    result = run(algorithms, squares, metric="iou", limit=0.9, degradations="jpeg", up_to=None, steps=2)
+    with pytest.raises(AssertionError, match="fails even on clean input, so there is no breaking point"):
+        vt.assert_at_least(result.select(algorithm="blind"), "breaking_point", 30)
+    vt.assert_at_most(result.select(algorithm="blind"), "survived", 0.01)
+    vt.assert_at_most(result.select(algorithm="good"), "breaking_point", 30)
+
+
 def test_it_says_when_the_curve_is_not_monotonic(grays):
     result = run(lambda image: float(40 <= image.mean() < 60), grays[:1], metric=OUTPUT, limit=0.5)
     assert result.score("breaking_point") * 255 == pytest.approx(19)

@@ -23,6 +23,15 @@ def test_overlap_is_averaged_over_classes():
     assert M.iou([[1, 1]], [[2, 2]]) == 0
 
 
+def test_label_maps_are_not_taken_for_soft_masks():
+    with_void, grays = np.array([[*range(1, 40), 255]], np.uint8), np.arange(6, 246, 6, dtype=np.uint8)[None]
+    everything = np.ones((1, 40), bool)
+    assert M.iou(with_void, everything) == M.iou(grays, grays) == M.iou(grays.astype(np.int32), everything) == 1
+    for pair in (grays, everything), (everything, grays), (grays, everything * np.uint8(255)):
+        with pytest.raises(vt.InputError, match="40 gray values"):
+            M.iou(*pair)
+
+
 def test_psnr_and_ssim_are_scikit_images(cat):
     noisy = vt.degradations.gaussian_noise(cat, 0.05, rng=0)
     assert M.psnr(noisy, cat) == pytest.approx(reference.peak_signal_noise_ratio(cat, noisy))

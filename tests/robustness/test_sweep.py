@@ -1,5 +1,10 @@
+import base64
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
+from scipy import ndimage
 
 import visiontest as vt
 
@@ -148,10 +153,48 @@ def test_the_rebuild_line_gives_the_worst_input(degradation):
     assert len(row.pictures) == 2
 
 
-@pytest.mark.parametrize(("algorithm", "metric", "count"), [(threshold, "iou", 5), (bright_box, "box_f1", 2)])
+@pytest.mark.parametrize(("algorithm", "metric", "count"), [(threshold, "iou", 6), (bright_box, "box_f1", 2)])
 def test_the_gallery_draws_the_output(squares, algorithm, metric, count):
     result = run(algorithm, squares, metric, degradations="impulse_noise", severities=5)
     assert [len(row.pictures) for row in result.views[-1].rows] == [count] * 3
+
+
+@pytest.mark.parametrize("metric", ["dice", "iou_with_clean"])
+def test_the_gallery_colors_missed_and_false_pixels(squares, metric):
+    def slips(image):
+        is_clean = any(np.array_equal(image, item.image) for item in squares)
+        return np.roll(image > 127, 0 if is_clean else 3, axis=1)
+
+    # Worked case: a rectangle of 16 × 12, found 3 pixels to the right, and drawn 6 times as large.
+    result = run(slips, squares, metric, severities=None, strengths=[2])
+    picture = result.views[-1].rows[0].pictures[-1]
+    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(picture.data))))[::6, ::6]
+    black, blue, orange = (0, 0, 0), (0, 114, 178), (230, 120, 0)
+    assert [(pixels == color).all(axis=2).sum() for color in (black, blue, orange)] == [13 * 12, 3 * 12, 3 * 12]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "metric", "words"),
+    [
+        (lambda image: (127, image > 127), "iou", "a tuple, not a mask"),
+        (lambda image: (127, image > 127), "iou_with_clean", "a tuple, not a mask"),
+        (lambda image: [127, image > 127], "iou", "Return a mask"),
+        (lambda image: (127, image), "psnr", "a tuple, not an image"),
+        (lambda image: ndimage.gaussian_filter(image, 1), "dice", "soft mask does. Threshold them"),
+    ],
+)
+def test_an_output_of_the_wrong_kind_is_blamed_or_counted(squares, algorithm, metric, words):
+    for protocol in (
+        lambda mine: run({"mine": mine}, squares, metric, severities=1),
+        lambda mine: vt.evaluate.breaking_point(
+            {"mine": mine}, squares, metric=metric, limit=0.9, degradations="jpeg", steps=1, jobs=1
+        ),
+    ):
+        with pytest.raises(vt.AlgorithmError, match=f"On item '.*'mine'.*{words}"):
+            protocol(algorithm)
+        result = protocol(vt.Algorithm(algorithm, on_error="count"))
+        assert words in result.failures[0].reason
+        assert result.views[-1].rows[0].pictures
 
 
 def test_items_bring_their_own_axes(squares):

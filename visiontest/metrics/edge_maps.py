@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from visiontest.base.errors import InputError, listing, unknown
 from visiontest.core.item import Item
 from visiontest.core.where import in_words, is_number
+from visiontest.metrics.outputs import TUPLE_REMEDY, array_of
 
 Mask = NDArray[np.bool_]
 TruthValues = Mapping[str, float] | None
@@ -71,7 +72,9 @@ def item_in_words(item: Item) -> str:
 
 def as_strengths(output: Any, shape: tuple[int, ...]) -> NDArray[Any]:
     """A detector's output as floats in [0, 1], or as Booleans where it is binary. Errors follow "returned"."""
-    pixels = np.asarray(output)
+    if isinstance(output, tuple):
+        raise ValueError(f"a tuple, not an edge map. {TUPLE_REMEDY}")
+    pixels = array_of(output)
     if pixels.dtype.kind not in "biuf" or pixels.ndim < 2:
         raise ValueError(f"{output!r:.60}, which is no edge map. Give an H×W array.")
     if pixels.shape != shape:

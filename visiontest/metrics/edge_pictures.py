@@ -10,7 +10,7 @@ from visiontest.formats.images import to_uint8
 from visiontest.metrics.edge_maps import EdgeTruth, Mask
 
 # From Okabe and Ito's palette, which color-blind readers can tell apart.
-_HIT, _MISS, _FALSE_ALARM, _IGNORED = (0, 0, 0), (0, 114, 178), (230, 120, 0), (225, 225, 225)
+HIT, MISS, FALSE_ALARM, IGNORED = (0, 0, 0), (0, 114, 178), (230, 120, 0), (225, 225, 225)
 _SIDE = 500
 
 
@@ -27,15 +27,20 @@ def match_pictures(
         partner = matcher.match()
         hits.flat[candidates[partner[partner >= 0]]] = True
         misses.flat[matcher.true_pixels[partner < 0]] = True
-    canvas = np.full((*detected.shape, 3), 255, np.uint8)
-    layers = (truth.ignored, _IGNORED), (misses, _MISS), (detected & ~truth.ignored, _FALSE_ALARM), (hits, _HIT)
-    for mask, color in layers:
+    canvas, legend = painted_errors(hits, misses, detected & ~truth.ignored, truth.ignored)
+    drawn = Picture.of(enlarged(canvas), f"{setting}: {legend}" if setting else legend, size=_SIDE)
+    return [drawn] if image is None else [Picture.of(enlarged(to_uint8(image)), "image", size=_SIDE), drawn]
+
+
+def painted_errors(hits: Mask, misses: Mask, false_alarms: Mask, ignored: Mask) -> tuple[NDArray[np.uint8], str]:
+    """The masks in color on white, with hits on top, and the legend."""
+    canvas = np.full((*hits.shape, 3), 255, np.uint8)
+    for mask, color in (ignored, IGNORED), (misses, MISS), (false_alarms, FALSE_ALARM), (hits, HIT):
         canvas[mask] = color
-    legend = "hits black, misses blue, false alarms orange" + ", not counted gray" * bool(truth.ignored.any())
-    drawn = Picture.of(_enlarged(canvas), f"{setting}: {legend}" if setting else legend, size=_SIDE)
-    return [drawn] if image is None else [Picture.of(_enlarged(to_uint8(image)), "image", size=_SIDE), drawn]
+    return canvas, "hits black, misses blue, false alarms orange" + ", not counted gray" * bool(ignored.any())
 
 
-def _enlarged(image: NDArray[Any]) -> NDArray[Any]:
+def enlarged(image: NDArray[Any]) -> NDArray[Any]:
+    """A small image with each pixel repeated, so that it fills its place in a gallery."""
     times = max(1, 320 // max(image.shape[:2]))
     return image.repeat(times, axis=0).repeat(times, axis=1)

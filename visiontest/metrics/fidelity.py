@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from visiontest.base.errors import InputError
+from visiontest.metrics.outputs import TUPLE_REMEDY, array_of
 from visiontest.metrics.overlap import UnusableOutput
 
 # One infinite value would carry a mean past any gate.
@@ -44,7 +45,9 @@ def _pair(found: ArrayLike, reference: ArrayLike) -> tuple[NDArray[Any], NDArray
 
 
 def _scaled(image: ArrayLike, role: str, error: type[InputError]) -> NDArray[Any]:
-    pixels = np.asarray(image)
+    pixels = array_of(image)
+    if isinstance(image, tuple) and pixels.dtype == object:
+        raise error(f"The {role} is a tuple, not an image. {TUPLE_REMEDY}")
     if pixels.ndim not in (2, 3) or not pixels.size or pixels.dtype.kind not in "biuf":
         raise error(f"The {role} is {pixels.dtype} of shape {pixels.shape}. Give an image.")
     values = np.atleast_3d(pixels).astype(float)

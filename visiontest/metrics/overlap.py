@@ -6,6 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from visiontest.base.errors import InputError
+from visiontest.metrics.outputs import array_of
+
+_MOST_LEVELS = 8
 
 
 class UnusableOutput(InputError):
@@ -32,6 +35,8 @@ def _areas(found: ArrayLike, truth: ArrayLike, within: ArrayLike | None) -> tupl
     first, second = _class_map(found, "output", UnusableOutput), _class_map(truth, "truth", InputError)
     if first.shape != second.shape:
         raise UnusableOutput(f"The output has shape {first.shape}, and the truth {second.shape}. Make them equal.")
+    _refuse_soft(first, second, "output", UnusableOutput)
+    _refuse_soft(second, first, "truth", InputError)
     if within is not None:
         chosen = np.asarray(within, dtype=bool)
         first, second = first[chosen], second[chosen]
@@ -45,10 +50,22 @@ def _areas(found: ArrayLike, truth: ArrayLike, within: ArrayLike | None) -> tupl
 
 
 def _class_map(values: ArrayLike, role: str, error: type[InputError]) -> NDArray[Any]:
-    labels = np.asarray(values)
+    labels = array_of(values)
     labels = labels[..., 0] if labels.shape[2:] == (1,) else labels
     if labels.ndim != 2 or labels.dtype.kind not in "biuf":
         raise error(f"The {role} is {labels.dtype} of shape {labels.shape}. Give an H×W mask or map of classes.")
     if labels.dtype.kind == "f" and (labels != np.rint(labels)).any():
         raise error(f"The {role} holds fractions. Threshold them, as in output > 0.5.")
     return labels
+
+
+def _refuse_soft(values: NDArray[Any], other: NDArray[Any], role: str, error: type[InputError]) -> None:
+    """Labels count up from 0, with at most a 255 for "void"; the grays of a soft mask spread over the range."""
+    if values.dtype != np.uint8:
+        return
+    levels = np.flatnonzero(np.bincount(values.ravel()))
+    if len(levels) > _MOST_LEVELS and levels[-2] > 127 and (other.dtype == bool or np.isin(other, (0, 255)).all()):
+        raise error(
+            f"The {role} holds {len(levels)} gray values, as a soft mask does. Threshold them, as in {role} > 127. "
+            "If they are labels, give them as int32."
+        )

@@ -18,6 +18,7 @@ from visiontest.metrics import motion_errors
 from visiontest.metrics.line_matching import match_segments
 from visiontest.metrics.line_objective import Floats, Indices, Model, Observations, unit
 from visiontest.metrics.line_solver import solve
+from visiontest.metrics.outputs import array_of
 from visiontest.runner.caller import Call, Caller
 
 # A camera has six unknowns, and a line gives two equations.
@@ -123,7 +124,10 @@ def detect(caller: Caller, frame: NDArray[Any], geometry: Geometry, view: int, p
 def _edges_or_segments(shape: tuple[int, ...], output: Any) -> NDArray[Any]:
     """A boolean map of the frame's size, or `(N, 2, 2)` floats."""
     wanted = f"Return a binary {shape[0]}×{shape[1]} edge map, or an (N, 4) array of segments."
-    found = np.asarray(output)
+    found = array_of(output)
+    # A tuple of segments is welcome.
+    if isinstance(output, tuple) and (found.dtype == object or found.shape[1:] == shape):
+        raise ValueError(f"a tuple, not an edge map. {wanted}")
     if found.dtype.kind not in "biuf":
         raise ValueError(f"{output!r:.60}. {wanted}")
     if found.shape in (shape, (*shape, 1)):

@@ -200,6 +200,10 @@ def _add(builder: ResultBuilder, arena: Arena, curve: _Curve, claim: str) -> dic
     if curve.degradation == next(iter(arena.spans)):
         arena.flag_degenerate(builder, curve.group, {"algorithm": curve.algorithm, **items[0].conditions})
     found = {**curve.where(arena), **search.findings()}
+    if found["holds_at"] is None:
+        # The neutral strength stands in for it, and a gate could take JPEG quality 100 for a good score.
+        reason = f"{claim} fails even on clean input, so there is no breaking point. Mend the algorithm, or ease limit="
+        builder.flag(reason, metrics=["breaking_point"], where=curve.where(arena))
     for remark in _remarks(found, claim):
         builder.note(f"At {in_words(curve.where(arena))}: {remark}.")
     return found

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.metric import Metric
 from visiontest.core.where import choices
@@ -14,6 +12,7 @@ from visiontest.degradations import sampling
 from visiontest.degradations.pixels import black_and_white
 from visiontest.evaluate.robustness.case import Case
 from visiontest.metrics import detections, fidelity, overlap
+from visiontest.metrics.outputs import TUPLE_REMEDY, array_of
 
 # Keypoints so dense that random ones would be matched this often say nothing.
 _HIGHEST_CHANCE = 0.5
@@ -22,8 +21,10 @@ _HIGHEST_CHANCE = 0.5
 def _overlap(measure: Callable[..., float], output: Any, case: Case, *, with_clean: bool = False) -> float:
     if not case.valid.any():
         case.flag("the degradation left nothing of the image in the frame")
-    if np.shape(output)[:2] != case.image.shape[:2]:
-        shapes = f"{np.shape(output)}, and the image {case.image.shape[:2]}"
+    if isinstance(output, tuple):
+        raise overlap.UnusableOutput(f"The output is a tuple, not a mask. {TUPLE_REMEDY}")
+    if (shape := array_of(output).shape)[:2] != case.image.shape[:2]:
+        shapes = f"{shape}, and the image {case.image.shape[:2]}"
         raise overlap.UnusableOutput(f"The output has shape {shapes}. Return a mask of the image's size.")
     return measure(output, case.moved(case.clean_output) if with_clean else case.truth["mask"], within=case.valid)
 

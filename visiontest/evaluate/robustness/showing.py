@@ -14,14 +14,18 @@ from visiontest.core.views import Curve, Matrix, Picture, Table, View
 from visiontest.core.where import Where, in_words, where_key, without
 from visiontest.degradations.pixels import Array, from_unit, to_unit
 from visiontest.evaluate.robustness.answers import Answer, as_text
+from visiontest.evaluate.robustness.case import Case
 from visiontest.evaluate.robustness.levels import CLEAN, Plan, Probe
+from visiontest.evaluate.robustness.ready_metrics import READY
 from visiontest.evaluate.robustness.tallies import area_name
 from visiontest.evaluate.robustness.trials import Trials
 from visiontest.metrics.detections import as_keypoints
+from visiontest.metrics.edge_pictures import enlarged, painted_errors
+from visiontest.metrics.outputs import array_of
 from visiontest.metrics.overlap import UnusableOutput
 from visiontest.runner.runner import Runner
 
-_SIZE = 240
+_SIZE, _ERRORS_SIZE = 240, 320
 _MOST_CHARTS = 30
 _FOUND, _TRUE = (255, 60, 200), (0, 230, 255)
 
@@ -38,11 +42,12 @@ class Witness:
     def pictures(self, item_id: str, where: Where) -> list[Picture]:
         item = self.dataset.find(item_id, **where)
         probe, repeat = self.locate(item, where)
-        drawn, clean, first = [], item.image, None
+        drawn, clean, first, outputs = [], item.image, None, []
         for shown, turn in dict.fromkeys([(CLEAN, 0), (probe, 0 if probe == CLEAN else repeat)]):
-            image, _, truth = self.trials.degrade(item, clean, shown, turn)
+            image, _, truth = degraded = self.trials.degrade(item, clean, shown, turn)
             with self.runner:
                 (call,) = self.trials.call(self.runner.callers[str(where["algorithm"])], [item], [image], shown, turn)
+            outputs.append(call.output)
             caption = "clean" if shown == CLEAN else f"{shown.degradation} {shown.strength:.4g}"
             if isinstance(call.output, Answer):
                 first = first or call.output
@@ -53,7 +58,28 @@ class Witness:
                 drawn += _with_output(image, truth, call.error or call.output, caption)
         if "mask" in truth and getattr(call.output, "shape", None) == image.shape[:2]:
             drawn.append(Picture.of(_colored(truth["mask"]), "truth", size=_SIZE))
+        if all(isinstance(output, np.ndarray) for output in outputs):
+            drawn += self._mask_errors(outputs[-1], Case(item, clean, probe, degraded, lambda: outputs[0]))
         return drawn
+
+    def _mask_errors(self, output: Array, case: Case) -> list[Picture]:
+        """The output against what the mask metrics compare it with, if any is measured."""
+        used = {name for name, metric in READY.items() if metric.fn in self.trials.scorers.values()}
+        if used & {"iou", "dice"}:
+            against, expected = "the truth", case.truth["mask"]
+        elif "iou_with_clean" in used and case.clean_output.shape[:2] == case.clean_image.shape[:2]:
+            against, expected = "its clean output", case.moved(case.clean_output)
+        else:
+            return []
+        valid, maps = case.valid, [output, np.asarray(expected)]
+        if any(one.shape not in (valid.shape, (*valid.shape, 1)) for one in maps):
+            return []
+        found, wanted = (one.reshape(valid.shape) for one in maps)
+        if found.dtype == bool or wanted.dtype == bool:
+            found, wanted = found != 0, wanted != 0
+        inside, wrong = valid & (wanted != 0), valid & (found != wanted)
+        canvas, legend = painted_errors(inside & ~wrong, inside & wrong, wrong & ~inside, ~valid)
+        return [Picture.of(enlarged(canvas), f"against {against}: {legend}", size=_ERRORS_SIZE)]
 
     def rebuild(self, item_id: str, where: Where) -> str:
         probe, repeat = self.locate(self.dataset.find(item_id, **where), where)
@@ -111,7 +137,7 @@ def _with_output(image: Array, truth: Any, output: Any, caption: str) -> list[Pi
         return [Picture.of(plain, caption, size=_SIZE), Picture.of(_colored(output), "its output", size=_SIZE)]
     canvas = Image.fromarray(plain).convert("RGB")
     pen, line = ImageDraw.Draw(canvas), max(round(max(canvas.size) / _SIZE), 1)
-    if "boxes" in truth and np.shape(output)[1:] != (2,) and not isinstance(output, str):
+    if "boxes" in truth and array_of(output).dtype.kind in "iuf" and np.shape(output)[1:] != (2,):
         for boxes, color in ((truth["boxes"], _TRUE), (output, _FOUND)):
             for box in boxes:
                 pen.rectangle([float(value) for value in box[:4]], outline=color, width=line)

@@ -1,5 +1,9 @@
+import base64
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 
 import visiontest as vt
 
@@ -60,7 +64,7 @@ def test_only_the_images_own_area_is_scored(mosaics, by_color):
 def test_the_unchanged_image_is_segmented_once_and_the_request_covers_the_padding(mosaics, squares):
     seen, spy = recording(squares)
     stability(spy, mosaics[:1], n_segments=48, degradations={"shift": [0, 4], "scale": [1, 1.25]})
-    (padded, count, _), shifted, enlarged = seen
+    (padded, count, _), shifted, enlarged, _control = seen
     assert count == shifted[1] == enlarged[1] == (round(48 * len(padded) ** 2 / (60 * 80)),)
     assert np.array_equal(padded[padded.any(axis=2)], mosaics[0].image.reshape(-1, 3))
     assert np.array_equal(shifted[0], np.roll(padded, 4, axis=1))
@@ -109,6 +113,23 @@ def test_strips_are_perfectly_stable_and_fail_the_gate(mosaics, strips):
     assert min(scores(result).values()) > 0.99
     with pytest.raises(AssertionError, match="boundary_density"):
         vt.assert_at_least(result.select(degradation="shift"), "f_measure", 0.9)
+
+
+@pytest.mark.parametrize("degradations", [{"gaussian_noise": 0.01}, {"shift": [1, 2]}, {"shift": 0}], ids=str)
+def test_a_grid_is_scored_but_fails_the_gate_that_an_unmoved_algorithm_passes(mosaics, by_color, squares, degradations):
+    result = stability({"grid": squares, "good": by_color}, mosaics, degradations=degradations)
+    assert min(cell.score for cell in result.cells("f_measure")) > 0.9
+    vt.assert_at_least(result.select(algorithm="good"), "f_measure", 0.9)
+    with pytest.raises(AssertionError, match="same for different inputs"):
+        vt.assert_at_least(result.select(algorithm="grid"), "f_measure", 0.9)
+
+
+def test_blank_images_neither_accuse_nor_excuse(mosaics):
+    black = np.zeros_like(mosaics[0].image)
+    algorithms = {"box": vt.algorithms.box(), "slic": vt.algorithms.slic()}
+    for images, flagged in ([black], []), ([black, black + 1, mosaics[0].image], ["box"]):
+        result = stability(algorithms, vt.datasets.from_arrays(images), n_segments=20, degradations={"shift": 1})
+        assert [flag.where["algorithm"] for flag in result.flags] == flagged
 
 
 def test_a_count_far_from_the_request_fails_the_gate(mosaics, by_color):
@@ -161,8 +182,18 @@ def test_the_evidence_rebuilds_the_very_input(mosaics, by_color, degradations):
     assert np.array_equal(eval(row.rebuild, {"vt": vt, "dataset": mosaics}), seen[1][0])
 
 
-def test_there_is_a_curve_for_each_degradation(mosaics, squares):
-    curves = stability(squares, mosaics[:1]).views[:-1]
+def test_small_pictures_are_enlarged_and_lost_boundaries_are_blue_as_missed_edges_are(mosaics, by_color):
+    # Every channel passes the threshold, so all boundaries are lost and none is new.
+    picture = stability(by_color, mosaics[:1], degradations={"brightness": 0.4}).views[-1].rows[0].pictures[-1]
+    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(picture.data)))).astype(int)
+    assert pixels.shape == (240, 320, 3)
+    blueness = pixels[..., 2] - pixels[..., 0]
+    assert blueness.max() > 150
+    assert blueness.min() > -50
+
+
+def test_there_is_a_curve_for_each_degradation(mosaics, by_color):
+    curves = stability(by_color, mosaics[:1]).views[:-1]
     assert [curve.x_label for curve in curves] == [
         "shift (pixels)",
         "rotation (degrees)",

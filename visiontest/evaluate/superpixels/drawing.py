@@ -8,11 +8,11 @@ from PIL import Image
 
 from visiontest.core.views import Picture
 from visiontest.formats.images import to_uint8
+from visiontest.metrics.edge_pictures import enlarged
 from visiontest.metrics.label_maps import LabelMap, Mask
 
 Color = tuple[int, int, int]
-# These stay apart for the color-blind, and on a pale gray photograph.
-YELLOW, BLUE, ORANGE, INK = (255, 235, 0), (0, 100, 200), (230, 90, 0), (70, 70, 70)
+YELLOW, INK = (255, 235, 0), (70, 70, 70)
 _SIDE = 360
 
 
@@ -27,7 +27,7 @@ def marked(image: NDArray[Any], caption: str, *layers: tuple[Mask, Color], pale:
     for mask, color in layers:
         cover = np.asarray(Image.fromarray(mask.astype(np.float32)).resize(picture.size, Image.Resampling.BILINEAR))
         picture.paste(color, mask=Image.fromarray(to_uint8(cover * shrink)))
-    return Picture.of(np.asarray(picture), caption, size=_SIDE)
+    return Picture.of(enlarged(np.asarray(picture)), caption, size=_SIDE)
 
 
 def outlined(image: NDArray[Any], superpixels: LabelMap, caption: str) -> Picture:

@@ -16,9 +16,10 @@ from visiontest.core.result import Result
 from visiontest.core.views import Curve, Evidence, Gallery, Picture, Table, View
 from visiontest.core.where import Where, in_words, where_key
 from visiontest.evaluate.superpixels.degeneracy import flagged_galleries
-from visiontest.evaluate.superpixels.drawing import BLUE, INK, ORANGE, in_mean_colors, marked, outlined
+from visiontest.evaluate.superpixels.drawing import INK, in_mean_colors, marked, outlined
 from visiontest.evaluate.superpixels.scoring import reference_of
 from visiontest.evaluate.superpixels.segmenting import Count, Request, Segmenter, count_in
+from visiontest.metrics.edge_pictures import FALSE_ALARM, HIT, MISS
 from visiontest.metrics.label_maps import LabelMap, near
 from visiontest.runner.runner import Runner
 
@@ -44,11 +45,11 @@ class QualityPictures:
             leaks = [superpixels.leaked(segmentation) for segmentation in reference.segmentations]
             worst = max(range(len(leaks)), key=lambda annotator: leaks[annotator].sum())
             caption = f"leaked pixels in orange (segmentation {worst + 1} of {len(leaks)})"
-            pictures.append(marked(image, caption, (leaks[worst], ORANGE), (superpixels.boundary, INK), pale=True))
+            pictures.append(marked(image, caption, (leaks[worst], FALSE_ALARM), (superpixels.boundary, INK), pale=True))
         if "segmentations" in item.truth or "boundaries" in item.truth:
             truth, reached = reference.boundary, near(superpixels.boundary, self.tolerance)
-            layers = (truth & reached, BLUE), (truth & ~reached, ORANGE)
-            pictures.append(marked(image, "true boundaries: found in blue, missed in orange", *layers, pale=True))
+            layers = (truth & reached, HIT), (truth & ~reached, MISS)
+            pictures.append(marked(image, "true boundaries: found in black, missed in blue", *layers, pale=True))
         return pictures if len(pictures) > 1 else [*pictures, in_mean_colors(image, superpixels)]
 
     def gallery(self, counts: Sequence[Count]) -> Gallery:

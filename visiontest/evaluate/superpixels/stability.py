@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from visiontest.core.builder import ResultBuilder
@@ -11,6 +12,7 @@ from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
+from visiontest.core.where import Where, where_key
 from visiontest.evaluate.superpixels.conditions import Canvas, Condition, Degradations, conditions_of
 from visiontest.evaluate.superpixels.degeneracy import Counted, Limits
 from visiontest.evaluate.superpixels.segmenting import (
@@ -23,9 +25,9 @@ from visiontest.evaluate.superpixels.segmenting import (
     superpixel_algorithms,
 )
 from visiontest.evaluate.superpixels.stability_views import StabilityPictures, stability_views
-from visiontest.metrics.label_maps import LabelMap
+from visiontest.metrics.label_maps import LabelMap, boundary_of
 from visiontest.metrics.superpixels import METRICS, boundary_agreement, check_tolerance
-from visiontest.runner.caller import Caller
+from visiontest.runner.caller import Call, Caller
 from visiontest.runner.runner import Runner
 
 _AGREEMENT = {
@@ -82,6 +84,7 @@ def superpixel_stability(
         "superpixel_stability", dataset, _METRICS, seed=runner.seed, recipe=recipe, method=_method(tolerance, limits)
     )
     _record(builder, answers, conditions, limits)
+    _flag_ignored_images(builder, answers)
     requests = {task: answer.request for task, answer in answers.items()}
     pictures = StabilityPictures(runner, dataset, requests, conditions, tolerance)
     return builder.build(
@@ -99,10 +102,13 @@ class _Compared(NamedTuple):
 
 
 class _Answer(NamedTuple):
+    """`ignores_image` is None where the item cannot tell, as when it is all black."""
+
     request: Request
     grown_for: Sequence[str]
     unchanged: _Compared
     changed: Sequence[_Compared]
+    ignores_image: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -116,23 +122,37 @@ class _Comparing:
         item, name, count = task
         image = item.image
         canvas = Canvas(image.shape, self.conditions)
-        request, before, _, error = Segmenter(callers[name], item, canvas.padded(image), canvas.area).segment(count)
+        padded = canvas.padded(image)
+        request, before, _, error = Segmenter(callers[name], item, padded, canvas.area).segment(count)
         if before is None:
             failed = _Compared({}, error=error)
             return _Answer(request, canvas.grown_for, failed, [failed] * len(self.conditions))
         unchanged, changed = self._compare(before.labels, before.labels), []
+
+        def differs(call: Call) -> bool:
+            return call.error is not None or not np.array_equal(boundary_of(call.output[canvas.area]), before.boundary)
+
+        responds = False
         for condition in self.conditions:
             if condition.is_neutral:
                 changed.append(unchanged)
                 continue
             where = {**count_axis(count), **condition.where}
             call = request.call(callers[name], canvas.changed(item, image, condition, self.seed), item, where)
+            responds = responds or differs(call)
             if call.error is None:
                 after, scored = canvas.brought_back(call.output, condition), canvas.scored(condition)
                 changed.append(self._compare(after[scored], before.labels[scored]))
             else:
                 changed.append(_Compared({}, error=call.error))
-        return _Answer(request, canvas.grown_for, unchanged, changed)
+        if unchanged.problem or not image.any():
+            return _Answer(request, canvas.grown_for, unchanged, changed)
+        if not responds:
+            # A good algorithm may well give the same map under mild noise, but not once the image is elsewhere.
+            displaced = np.roll(padded, canvas.side // 3, axis=(0, 1))
+            where = {**count_axis(count), "control": "image displaced on its canvas"}
+            responds = differs(request.call(callers[name], displaced, item, where))
+        return _Answer(request, canvas.grown_for, unchanged, changed, ignores_image=not responds)
 
     def _compare(self, labels: NDArray[Any], before: NDArray[Any]) -> _Compared:
         after, scores = LabelMap(labels), boundary_agreement(labels, before, tolerance=self.tolerance)
@@ -147,7 +167,7 @@ def _record(
     limits: Limits,
 ) -> None:
     counts: list[Counted] = []
-    for (item, algorithm, count), (request, _, unchanged, changed) in answers.items():
+    for (item, algorithm, count), (request, _, unchanged, changed, _) in answers.items():
         run: dict[str, Any] = {"algorithm": algorithm, **count_axis(count)}
         if unchanged.error is None:
             counts.append(Counted({**run, **item.conditions}, unchanged.scores["segments"], request.n_segments or 0))
@@ -163,6 +183,22 @@ def _record(
             if problem and not unchanged.problem:
                 builder.flag(problem, metrics=["recall"], items=[item.id], where={**where, **item.conditions})
     limits.flag_counts(builder, counts, list(_AGREEMENT))
+
+
+def _flag_ignored_images(builder: ResultBuilder, answers: Mapping[tuple[Item, str, Count], _Answer]) -> None:
+    """All items that can tell must agree, since a sound algorithm may fall back on a grid for a faint image."""
+    runs: dict[object, tuple[Where, list[bool]]] = {}
+    for (item, algorithm, count), answer in answers.items():
+        if answer.ignores_image is not None:
+            where: Where = {"algorithm": algorithm, **count_axis(count), **item.conditions}
+            runs.setdefault(where_key(where), (where, []))[1].append(answer.ignores_image)
+    for where, verdicts in runs.values():
+        if all(verdicts):
+            reason = (
+                "the label map is the same for different inputs, so its stability shows nothing. "
+                "Make the algorithm follow the image, or select the other algorithms for the gate"
+            )
+            builder.flag(reason, metrics=_AGREEMENT, where=where)
 
 
 def _method(tolerance: float, limits: Limits) -> str:

@@ -12,8 +12,9 @@ from visiontest.core.views import Curve, Picture, View
 from visiontest.core.where import Where, agrees
 from visiontest.evaluate.superpixels.conditions import Canvas, Condition, unit_of
 from visiontest.evaluate.superpixels.degeneracy import flagged_galleries
-from visiontest.evaluate.superpixels.drawing import BLUE, INK, ORANGE, marked, outlined
+from visiontest.evaluate.superpixels.drawing import marked, outlined
 from visiontest.evaluate.superpixels.segmenting import Count, Request, Segmenter, count_axis, count_in
+from visiontest.metrics.edge_pictures import FALSE_ALARM, HIT, MISS
 from visiontest.metrics.label_maps import LabelMap, boundary_of, near
 from visiontest.runner.runner import Runner
 
@@ -44,11 +45,11 @@ class StabilityPictures:
             boundary_of(labels[scored]) for labels in (before.labels, canvas.brought_back(call.output, condition))
         )
         kept = old & near(new, self.tolerance)
-        layers = (kept, INK), (old & ~kept, ORANGE), (new & ~near(old, self.tolerance), BLUE)
+        layers = (kept, HIT), (old & ~kept, MISS), (new & ~near(old, self.tolerance), FALSE_ALARM)
         return [
             outlined(image, before, f"unchanged: {counted(before.count, 'segment')}"),
             outlined(changed, LabelMap(call.output), "changed, on its canvas"),
-            marked(image[scored], "boundaries: kept in gray, lost in orange, new in blue", *layers, pale=True),
+            marked(image[scored], "boundaries: kept in black, lost in blue, new in orange", *layers, pale=True),
         ]
 
     def rebuild(self, item_id: str, where: Where) -> str:

@@ -86,7 +86,7 @@ def _only(name: str, files: Sequence[Path], kind: str) -> Path:
 
 
 def _table(path: Path) -> TextTable:
-    """The rows below any title or heading. The published files mix tabs and spaces within a row."""
+    """The rows below any title or heading. Under a title, `read_table` leaves mixed tabs and spaces half split."""
     table = read_table(path)
     rows = [Row(row.line, " ".join(row.cells).split()) for row in table.rows if not row.cells[0].startswith("#")]
     first = next((i for i, row in enumerate(rows) if re.match(r"\*|[-+−]?[.,]?\d", row.cells[0])), len(rows))

@@ -44,6 +44,7 @@ def test_at_least_and_at_most(result):
     ("gate", "message"),
     [
         (lambda r: vt.assert_recognition_rate(r, 90), "Write 90% as 0.9"),
+        (lambda r: vt.assert_recognition_rate(r, 0), "could never fail"),
         (lambda r: vt.assert_at_least(r, "error", math.nan), "not a finite number"),
         (lambda r: vt.assert_at_least(r, "eror", 1), "Did you mean 'error'"),
         (lambda r: vt.assert_at_least(0.9, "error", 1), "takes a Result"),
@@ -67,7 +68,7 @@ def test_a_gate_that_cannot_be_checked_is_an_error(result, gate, message):
 def test_monotonic(result, from_values):
     vt.assert_monotonic(result, "recognition_rate", over="level", increasing=True)
     saturating = toy.run(lambda image: image.mean() % 20)
-    with pytest.raises(AssertionError, match=r"step back is 0.5 at algorithm=algorithm, level=20"):
+    with pytest.raises(AssertionError, match=r"step back is 0.5 at algorithm=lambda, level=20"):
         vt.assert_monotonic(
             toy.run(lambda image: image.mean() * (image.mean() < 30), levels=(10, 20)),
             "recognition_rate",
@@ -134,6 +135,15 @@ def test_a_flag_fails_the_gates_that_cover_it():
     for covered in (result, result.mean(over="algorithm"), result.select(algorithm="cheat", item="s1")):
         with pytest.raises(AssertionError, match="degenerate"):
             vt.assert_at_least(covered, "m", 1)
+
+
+def test_an_algorithm_whose_every_call_fails_passes_nothing():
+    dead = vt.Algorithm(lambda image: 1 / 0, on_error="count")
+    frail = vt.Algorithm(lambda image: 100 / int(image.max()), on_error="count")
+    result = toy.run({"dead": dead, "frail": frail})
+    vt.assert_recognition_rate(result.select(algorithm="frail"), 0.05)
+    with pytest.raises(AssertionError, match=r"(?s)60 calls went wrong.*for every item and condition"):
+        vt.assert_monotonic(result.select(algorithm="dead"), "recognition_rate", over="level", increasing=True)
 
 
 class TestRegression:

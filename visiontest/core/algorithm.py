@@ -173,7 +173,7 @@ def name_of(algorithm: Any) -> str:
     if isinstance(algorithm, functools.partial):
         return name_of(algorithm.func)
     name = getattr(algorithm, "__name__", type(algorithm).__name__)
-    return "algorithm" if name == "<lambda>" else name
+    return name.strip("<>")
 
 
 def by_name(algorithms: Any) -> dict[str, Any]:

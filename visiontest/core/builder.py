@@ -19,7 +19,7 @@ from visiontest.core.recipes import describe, short_digest
 from visiontest.core.result import Result
 from visiontest.core.study import Failure, Flag, ItemRecord, Study
 from visiontest.core.views import Picture, View
-from visiontest.core.where import AxisValue, Where, axis_value, in_words, where_key
+from visiontest.core.where import AxisValue, Where, agrees, axis_value, in_words, where_key
 from visiontest.stats.reductions import Rows
 
 _RESERVED_AXES = ("item", "label", "metric")
@@ -144,6 +144,7 @@ class ResultBuilder:
             raise InputError(f"{self._study.protocol} measured nothing.{cause}")
         for name, own in cells.items():
             self._check_infinities(name, own)
+        self._flag_dead_algorithms(cells)
         study = replace(
             self._study,
             provenance=provenance(),
@@ -177,6 +178,18 @@ class ResultBuilder:
         if bad.any():
             row, column = np.argwhere(bad)[0]
             raise InputError(f"{name!r} is {rows[row, column]:g} for item {ids[row]!r} ({in_words(where)}). {problem}")
+
+    def _flag_dead_algorithms(self, cells: Mapping[str, Sequence[Cell]]) -> None:
+        """A score of nothing but failures would be flat, and would never regress."""
+        failed: dict[tuple[AxisValue, str], list[Where]] = {}
+        for call in self._failures:
+            failed.setdefault((call.where["algorithm"], call.item), []).append(call.where)
+        for algorithm in dict.fromkeys(algorithm for algorithm, _ in failed):
+            own = (cell for some in cells.values() for cell in some if cell.where["algorithm"] == algorithm)
+            if all(
+                any(agrees(w, cell.where) for w in failed.get((algorithm, i), ())) for cell in own for i in cell.ids
+            ):
+                self._flags.append(Flag("a call failed for every item and condition", where={"algorithm": algorithm}))
 
     def _check_infinities(self, name: str, cells: Sequence[Cell]) -> None:
         """One infinitely good item would make a mean pass any gate, whatever the others score."""

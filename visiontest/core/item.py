@@ -3,7 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,11 @@ class Truth(Mapping[str, Any]):
         entry = self._entries[key]
         return entry() if callable(entry) else copy.deepcopy(entry)
 
+    def remembered(self) -> "Truth":
+        """The same truth, loading each entry at most once, for while one item is worked on."""
+        load = cache(self.__getitem__)
+        return Truth(self._item_id, {key: partial(_copy_of, load, key) for key in self})
+
     def __contains__(self, key: object) -> bool:
         return key in self._entries
 
@@ -44,6 +49,10 @@ class Truth(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._entries)
+
+
+def _copy_of(load: Callable[[str], Any], key: str) -> Any:
+    return copy.deepcopy(load(key))
 
 
 class Item:

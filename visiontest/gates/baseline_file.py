@@ -76,6 +76,9 @@ def differences(baseline: Result, result: Result, metrics: Sequence[str]) -> lis
         found.append(
             f"the dataset's content or labels changed for {counted(len(changed), 'item')} ({listing(changed, 4)})"
         )
+    if not set(baseline.algorithms) & set(result.algorithms) and baseline.algorithms:
+        was, now_is = listing(baseline.algorithms), listing(result.algorithms)
+        found.append(f"the algorithm was named {was} and is named {now_is}; to compare them, give them one name")
     if found:
         return found
     for name in metrics:

@@ -63,7 +63,7 @@ def sensitivity(drops: Sequence[Drop], confidence: float | None, *, comparisons:
     """A sentence on the smallest drop of each metric that would have failed in its least sensitive cell."""
     smallest: dict[str, float] = {}
     for drop in drops:
-        visible = drop.allowed
+        visible = drop.allowed if drop.allowed > 2e-6 * abs(drop.before.score) + 2e-9 else 0.0
         if drop.before.metric.rate and drop.before.sample.right_or_wrong:
             items = len(drop.now.ids)
             visible = (math.floor(drop.allowed * items + 1e-9) + 1) / items
@@ -71,9 +71,9 @@ def sensitivity(drops: Sequence[Drop], confidence: float | None, *, comparisons:
             alpha = (1 - confidence) / (comparisons or len(drops))
             visible = max(visible, paired.smallest_visible_change(drop.before.sample, drop.now.sample, alpha))
         smallest[drop.metric] = max(smallest.get(drop.metric, 0), visible)
-    parts = [
-        f"{f'{size:.3g}' if size else 'any'} in {metric}" for metric, size in smallest.items() if math.isfinite(size)
-    ]
+    parts = [f"{size:.3g} in {metric}" for metric, size in smallest.items() if 0 < size < math.inf]
+    if 0 in smallest.values():
+        parts.append("any beyond rounding" + " in the other metrics" * bool(parts))
     proviso = ""
     if confidence is not None:
         needed = paired.fewest_items((1 - confidence) / (comparisons or len(drops)))

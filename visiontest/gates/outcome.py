@@ -1,10 +1,10 @@
 """What a gate decided, for the failure message and for the report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from visiontest.base.errors import InputError, listing
+from visiontest.base.errors import InputError, counted, listing
 from visiontest.base.run import current_run
 from visiontest.core.cell import Cell
 from visiontest.core.evidence import evidence_for
@@ -57,6 +57,7 @@ class Outcome:
         if len(failed) > _LINES_SHOWN:
             failed[_LINES_SHOWN:] = [f"and {len(failed) - _LINES_SHOWN} more"]
         lines = [line for line in (*self.problems, *failed, *self.remarks) if line != self.summary]
+        lines += [f"Note: {note}" for note in (self.result.notes[:3] if self.result is not None else ())]
         lines += [row.caption for row in self.evidence[:3]]
         verb = "Reproduce" if self.result is None else "Rebuild the first input"
         lines += [f"{verb} with: {row.rebuild}" for row in self.evidence[:1] if row.rebuild]
@@ -66,6 +67,9 @@ class Outcome:
 def conclude(outcome: Outcome) -> None:
     """Record the outcome, then raise if it is a failure."""
     __tracebackhide__ = True
+    if outcome.result is not None and outcome.result.failures:
+        failures = counted(len(outcome.result.failures), "call")
+        outcome = replace(outcome, summary=f"{outcome.summary}; {failures} went wrong")
     current_run().recorder.outcome(outcome)
     if not outcome.passed:
         raise AssertionError(outcome.message())

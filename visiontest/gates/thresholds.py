@@ -51,6 +51,8 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
     if not low <= limit <= high:
         hint = " Write 90% as 0.9." if high == 1 < limit else ""
         raise InputError(f"The limit {limit:g} lies outside [{low:g}, {high:g}], where {metric} lies.{hint}")
+    if limit == (low if sign > 0 else high):
+        raise InputError(f"{metric} cannot lie beyond {limit:g}, so this gate could never fail. Give a stricter limit.")
     if confidence is not None:
         check_confidence(confidence)
     judged = sorted(
@@ -67,6 +69,8 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
         )
     elif problems:
         summary = problems[0]
+    if (better := cells[0].metric.better) and cells[0].metric.sign != sign:
+        summary += f" (mind that {better} is better for {metric})"
     suspects = [
         (metric, cell, item_id, f"{metric} {show(value)}")
         for cell in failed

@@ -14,22 +14,21 @@ from visiontest.gates.outcome import Outcome
 from visiontest.report.record import GateRecord, encode_gate
 
 
-class Dispatcher:
-    """Sends each result once from this process, and only where a report or an export will use it."""
-
-    def __init__(self, *, whole_results: bool) -> None:
-        self._whole_results = whole_results
-        self._sent: set[str] = set()
-
-    def findings(self, test: str, results: Sequence[Result], outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def findings(
+    test: str, results: Sequence[Result], outcomes: Sequence[Outcome], sent: set[str] | None
+) -> dict[str, Any]:
+    """`sent` has the keys of the results that this process has sent; it is None where no report will use them."""
+    whole = {}
+    if sent is not None:
         gated = [outcome.result._root for outcome in outcomes if outcome.result is not None]
-        new = {result._key: result for result in (*results, *gated) if result._key not in self._sent}
-        self._sent |= new.keys()
-        return {
-            "made": [result._key for result in results],
-            "results": {key: _with_views(result) if self._whole_results else None for key, result in new.items()},
-            "gates": json.dumps([encode_gate(GateRecord.of(test, outcome)) for outcome in outcomes]),
-        }
+        new = {result._key: result for result in (*results, *gated) if result._key not in sent}
+        sent.update(new)
+        whole = {key: _with_views(result) for key, result in new.items()}
+    return {
+        "made": [result._key for result in results],
+        "results": whole,
+        "gates": json.dumps([encode_gate(GateRecord.of(test, outcome)) for outcome in outcomes]),
+    }
 
 
 def _with_views(result: Result) -> str:

@@ -21,7 +21,7 @@ def gather(
     record = RunRecord()
     for _, failed, facts in findings:
         for key, text in facts["results"].items():
-            if text is not None and key not in record.results:
+            if key not in record.results:
                 record.results[key] = ResultRecord(key, decode_result(json.loads(text)))
         record.gates += [replace(decode_gate(gate), expected=not failed) for gate in json.loads(facts["gates"])]
     for test, _, facts in findings:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Generator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,7 @@ class TestRunning:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        self._sent: set[str] = set()
         stack = ExitStack()
         config.add_cleanup(stack.close)
         worker = getattr(config, "workerinput", {})
@@ -82,14 +82,8 @@ class TestRunning:
             report.visiontest = facts
         return report
 
-    @cached_property
-    def _dispatcher(self) -> Any:
-        from visiontest.plugin.dispatch import Dispatcher
-
-        return Dispatcher(whole_results=self._recorder.wants_pictures)
-
     def _findings(self, item: pytest.Item, report: pytest.TestReport) -> dict[str, Any]:
-        from visiontest.plugin.dispatch import junit_properties
+        from visiontest.plugin.dispatch import findings, junit_properties
 
         results, outcomes = self._recorder.results, self._recorder.outcomes
         self._recorder.results, self._recorder.outcomes = [], []
@@ -97,4 +91,4 @@ class TestRunning:
             properties = [*dict.fromkeys(junit_properties(results, outcomes))]
             item.user_properties += properties
             report.user_properties += properties
-        return self._dispatcher.findings(item.nodeid, results, outcomes)
+        return findings(item.nodeid, results, outcomes, self._sent if self._recorder.wants_pictures else None)

@@ -17,12 +17,19 @@ from visiontest.stats.intervals import Interval, interval
 
 # Each interval of a pooled score takes a thousand reductions.
 _MOST_POOLED_INTERVALS = 60
+_ACRONYMS = {word.lower(): word for word in ("IoU", "PSNR", "SSIM", "ROC", "ODS", "OIS", "DCG", "nDCG", "ANMRR")}
+
+
+def heading(name: str) -> str:
+    """`edge_roc` as `Edge ROC`."""
+    text = " ".join(_ACRONYMS.get(word, word) for word in name.split("_"))
+    return text if text.partition(" ")[0] in _ACRONYMS.values() else text[:1].upper() + text[1:]
 
 
 def shown_interval(cell: Cell, cells_in_view: int = 1) -> Interval | None:
     """The 95% interval, where it says something and is quick to find."""
     too_slow = cell.sample.pool is not None and cells_in_view * cell.parts > _MOST_POOLED_INTERVALS
-    if too_slow or len(cell.ids) < 2:
+    if too_slow or len(cell.ids) < 2 or (not cell.metric.rate and len(set(cell.sample.values)) == 1):
         return None
     found = interval(cell.sample)
     return found if math.isfinite(found.low) and math.isfinite(found.high) else None
@@ -116,7 +123,7 @@ def _chart(curve: Curve, first: Cell, marks: Mapping[str, Rows], colors: Mapping
     key = " · ".join(text for kind, text in words.items() if marks.get(kind))
     label = curve.metric.replace("_", " ")
     return Chart(
-        title=": ".join(filter(None, [curve.title or label.capitalize(), named])),
+        title=": ".join(filter(None, [curve.title or heading(curve.metric), named])),
         subtitle=[key] if key else [],
         x=Axis(label=curve.x_label or (curve.x_metric or curve.over).replace("_", " "), log=curve.log_x),
         y=Axis(

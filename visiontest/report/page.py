@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from visiontest.core.tabulate import show, wide_table
 from visiontest.core.views import Gallery, Picture, Table, View
 from visiontest.core.where import in_words, is_number
 from visiontest.formats.atomic import write_atomically
+from visiontest.report.curves import heading
 from visiontest.report.drawing import inline_svg, script_data, vega_bundle
 from visiontest.report.figures import run_colors, view_specs
 from visiontest.report.leaderboard import leaderboard
@@ -87,16 +88,23 @@ def _result_of(gate: GateRecord, record: RunRecord) -> Result | None:
 
 
 def _section(entry: ResultRecord, record: RunRecord, drawer: "_Drawer") -> dict[str, Any]:
-    result = entry.result
+    result, gates = entry.result, record.gates_of(entry.key)
+    shown = [row.pictures for gate in gates if gate.status == "failed" for row in gate.outcome.evidence if row.pictures]
+    views = [
+        replace(view, rows=[row for row in view.rows if row.pictures not in shown])
+        if isinstance(view, Gallery)
+        else view
+        for view in result.views
+    ]
     return {
         "key": entry.key,
-        "title": result.protocol.replace("_", " ").capitalize(),
+        "title": heading(result.protocol),
         "result": result,
         "study": result._study,
         "selection": "; ".join(result._steps),
         "tests": record.tests_of(entry.key),
         "leaderboard": leaderboard(result),
-        "blocks": drawer.blocks(result.views, result, record.gates_of(entry.key)),
+        "blocks": drawer.blocks(views, result, gates),
         "scores": wide_table(result),
     }
 

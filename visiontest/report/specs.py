@@ -222,7 +222,7 @@ def _numeric_axis(name: str, axis: Axis, rows: Rows, *, zero: bool = False) -> S
         scale["zero"] = zero
     if axis.domain is not None:
         scale |= {"domain": sorted(axis.domain), "reverse": axis.domain[0] > axis.domain[1]}
-    whole = all(float(row[name]).is_integer() for row in rows) and len({row[name] for row in rows}) > 2
+    whole = all(float(row[name]).is_integer() for row in rows) and any(row[name] > 1 for row in rows)
     guide: Spec = {"title": axis.label, "format": ".6~g", **({"tickMinStep": 1} if whole else {})}
     return {"field": name, "type": "quantitative", "scale": scale, "axis": guide, "stack": None}
 

@@ -1,5 +1,6 @@
 """Degrading images, calling the algorithms on them, and keeping only the scores."""
 
+import copy
 import functools
 import pickle
 from collections.abc import Callable, Mapping, Sequence
@@ -107,7 +108,8 @@ class _Subject:
     """One item, while its group is worked on."""
 
     def __init__(self, trials: Trials, request: Request, callers: Mapping[str, Caller]) -> None:
-        self.item, self.probes = request
+        self.item, self.probes = copy.copy(request.item), request.probes
+        self.item.truth = self.item.truth.remembered()
         self.image = checked_image(self.item.image, f"For item {self.item.id!r}, the protocol").view()
         self.findings = {name: Findings() for name in callers}
         self._trials, self._callers = trials, callers

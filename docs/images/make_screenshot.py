@@ -1,4 +1,4 @@
-"""Make the README's picture of a report, on built-in data: python docs/make_screenshot.py"""
+"""Make the README's picture of a report, on built-in data: python docs/images/make_screenshot.py"""
 
 import shutil
 import subprocess
@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).parents[1]
 TEST = """
 import pytest, radial, visiontest as vt
 

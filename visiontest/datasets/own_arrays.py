@@ -43,7 +43,7 @@ def from_arrays(
         items.append(
             Item(
                 item_id,
-                image=_checked_image(row["images"], item_id) if "images" in row else None,
+                image=checked_image(row["images"], item_id) if "images" in row else None,
                 label=row.get("labels"),
                 truth={key: row[f"truth[{key!r}]"] for key in truth or {}},
                 metadata={key: row[f"metadata[{key!r}]"] for key in metadata or {}},
@@ -53,7 +53,7 @@ def from_arrays(
     return Dataset(items, name=name)
 
 
-def _checked_image(image: ArrayLike, item_id: str) -> NDArray[Any]:
+def checked_image(image: ArrayLike, item_id: str) -> NDArray[Any]:
     pixels = np.array(image)
     if (
         pixels.dtype.kind not in "biuf"

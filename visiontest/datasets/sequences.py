@@ -22,7 +22,7 @@ from numpy.typing import ArrayLike, NDArray
 from visiontest.base.errors import InputError, counted
 from visiontest.core.item import Item
 from visiontest.core.recipes import describe
-from visiontest.datasets.own_arrays import _checked_image
+from visiontest.datasets.own_arrays import checked_image
 from visiontest.formats.images import read_image
 
 Frame = NDArray[Any] | Callable[[], NDArray[Any]] | str | Path
@@ -117,7 +117,7 @@ def _loader(frame: Frame, name: str) -> Any:
         if not Path(frame).is_file():
             raise InputError(f"Sequence {name}: {frame} does not exist. Check the path.")
         return partial(read_image, Path(frame))
-    return frame if callable(frame) else _checked_image(frame, name)
+    return frame if callable(frame) else checked_image(frame, name)
 
 
 def _shaped(id: str, what: str, values: ArrayLike, shape: tuple[int, int]) -> Floats:

@@ -1,3 +1,4 @@
+import contextlib
 import ctypes
 import os
 import random
@@ -26,7 +27,12 @@ def outputs(algorithm, count=6, **options):
 
 
 def sandboxes():
-    return [p for p in psutil.Process().children(recursive=True) if "runner.sandbox" in " ".join(p.cmdline())]
+    """Those that are still there after a worker has had time to end its own."""
+    found = []
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            found += [child] * ("runner.sandbox" in " ".join(child.cmdline()))
+    return psutil.wait_procs(found, timeout=30)[1]
 
 
 def draws(image):
@@ -40,6 +46,8 @@ def test_same_seed_same_numbers_wherever_it_runs():
     assert len(set(here)) == 6
     assert outputs(draws, jobs=2) == here
     assert outputs(vt.Algorithm(draws, isolate=True)) == here
+    assert outputs(vt.Algorithm(draws, isolate=True), jobs=2) == here
+    assert not sandboxes()
     assert outputs(draws, count=3) == here[:3]
     assert outputs(draws, seed=1) != here
 

@@ -3,7 +3,8 @@
 import pickle
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from visiontest.runner.patches import first_difference
 from visiontest.runner.shipping import Surroundings
 
 _RUNNER = Path(__file__).parent
+_IDLE_SECONDS = 3
 
 
 class Parcel(NamedTuple):
@@ -42,11 +44,12 @@ class CannotLoad(Exception):
 # Global generators and loaded models belong to the process, so its threads take turns.
 _turn = threading.Lock()
 _opened: dict[str, tuple[str, Any]] = {}
+_timers: list[threading.Timer] = []
 
 
 def run_chunk(job: Job, packed_tasks: bytes) -> list[Any] | Exception:
     """An error is returned and not raised, so that the caller meets answers and errors in the tasks' order."""
-    with _turn, use_run(Run(settings=job.settings, in_process=True)):
+    with _turn, _closing_sandboxes_when_idle(), use_run(Run(settings=job.settings, in_process=True)):
         if job.surroundings is not None:
             job.surroundings.adopt()
         try:
@@ -68,6 +71,30 @@ def run_chunk(job: Job, packed_tasks: bytes) -> list[Any] | Exception:
         return answers
 
 
+@contextmanager
+def _closing_sandboxes_when_idle() -> Iterator[None]:
+    """A worker outlives the test and is not told of its end, so a pause ends the processes that it has started."""
+
+    def close() -> None:
+        with _turn:
+            if timer in _timers:
+                _close_callers()
+
+    while _timers:
+        _timers.pop().cancel()
+    try:
+        yield
+    finally:
+        _timers.append(timer := threading.Timer(_IDLE_SECONDS, close))
+        timer.daemon = True
+        timer.start()
+
+
+def _close_callers() -> None:
+    for caller in _opened.get("callers", ("", {}))[1].values():
+        caller.close()
+
+
 def _portable(error: Exception) -> Exception:
     """A traceback cannot be sent, so it goes as a note; nor can every exception."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if not Path(f.filename).is_relative_to(_RUNNER)]
@@ -80,9 +107,8 @@ def _portable(error: Exception) -> Exception:
 
 
 def _keep(role: str, parcel: Parcel, prepare: Callable[[Any], Any]) -> Any:
-    token, content = _opened.get(role, ("", {}))
-    if token != parcel.token:
-        for caller in content.values() if role == "callers" else ():
-            caller.close()
+    if _opened.get(role, ("",))[0] != parcel.token:
+        if role == "callers":
+            _close_callers()
         _opened[role] = parcel.token, prepare(parcel.open())
     return _opened[role][1]

@@ -51,6 +51,7 @@
     const width = Math.max(280, figure.clientWidth);
     const options = { renderer: "svg", actions: false, mode: "vega-lite", patch: clickableLegend };
     const { view } = await window.vtEmbed(live, { ...spec, width }, options);
+    view.logLevel(1); // errors only: hiding a curve may leave a layer empty, of which Vega warns
     view.addEventListener("click", (event, item) => {
       if (!item?.mark?.role?.startsWith("legend-") || item.datum?.value === undefined) return;
       const hidden = view.signal("hidden");

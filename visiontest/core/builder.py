@@ -226,14 +226,16 @@ def _records(dataset: Dataset) -> dict[str, ItemRecord]:
         fingerprint = item.fingerprint
         if item.id in records:
             fingerprint = short_digest(records[item.id].fingerprint + fingerprint)
-        groups = {
-            key: axis_value(key, value)
-            for key, value in item.metadata.items()
-            if isinstance(value, str | int | np.integer)
-            or (isinstance(value, float | np.floating) and math.isfinite(value))
-        }
-        records[item.id] = ItemRecord(item.label, fingerprint, groups)
+        records[item.id] = ItemRecord(item.label, fingerprint, _selectable(item.metadata) if item.metadata else {})
     return records
+
+
+def _selectable(metadata: Mapping[str, Any]) -> dict[str, AxisValue]:
+    return {
+        key: axis_value(key, value)
+        for key, value in metadata.items()
+        if isinstance(value, str) or (isinstance(value, int | float | np.number | np.bool_) and math.isfinite(value))
+    }
 
 
 def _merged(flags: Sequence[Flag]) -> tuple[Flag, ...]:

@@ -1,9 +1,8 @@
 """One thing to test an algorithm on."""
 
 import copy
-import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError, listing
-from visiontest.core.recipes import describe
-from visiontest.core.where import AxisValue, axis_value
+from visiontest.core.recipes import describe, short_digest
+from visiontest.core.where import AxisValue, Where, axis_value
 from visiontest.formats.files import file_digest
 
 
@@ -25,7 +24,7 @@ class Truth(Mapping[str, Any]):
 
     def __init__(self, item_id: str, entries: Mapping[str, Any]) -> None:
         self._item_id = item_id
-        self._entries: dict[str, Any] = dict(entries._entries if isinstance(entries, Truth) else entries)
+        self._entries: dict[str, Any] = dict(entries._entries if type(entries) is Truth else entries)
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._entries:
@@ -80,9 +79,10 @@ class Item:
         self.label = None if label is None else axis_value("label", label)
         self.truth = Truth(self.id, truth or {})
         self.metadata: Mapping[str, Any] = dict(metadata or {})
-        self.conditions: Mapping[str, AxisValue] = {k: axis_value(k, v) for k, v in (conditions or {}).items()}
+        self.conditions: Where = {k: axis_value(k, v) for k, v in conditions.items()} if conditions else {}
         self._image = image
         self._sources = sources
+        self._fingerprint: str | None = None
 
     @property
     def has_image(self) -> bool:
@@ -94,21 +94,23 @@ class Item:
             raise InputError(f"Item {self.id!r} has no image. Use a dataset of images for this protocol.")
         return self._image() if callable(self._image) else self._image.copy()
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
         """A hash of what the item is made from, and of its label."""
+        if self._fingerprint is None:
+            self._fingerprint = short_digest("\n".join([*self._made_from(), repr(self.label)]))
+        return self._fingerprint
+
+    def _made_from(self) -> list[str]:
         if self._sources is not None:
-            parts = [file_digest(source) if isinstance(source, Path) else source for source in self._sources]
-        else:
-            parts = [str(describe(self.image))] if self.has_image else []
-            parts += [f"{key} {describe(self.truth[key])}" for key in sorted(self.truth)]
-        text = "\n".join([*parts, repr(self.label)])
-        return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+            return [file_digest(source) if isinstance(source, Path) else source for source in self._sources]
+        parts = [str(describe(self.image))] if self.has_image else []
+        return parts + [f"{key} {describe(self.truth[key])}" for key in sorted(self.truth)]
 
     def loaded(self) -> "Item":
         """The same item with everything in memory, for a machine that cannot see this one's files."""
         twin = copy.copy(self)
-        twin.fingerprint = self.fingerprint
+        twin._fingerprint = self.fingerprint
         twin._image = np.asarray(self.image) if self.has_image else None
         twin.truth = Truth(self.id, dict(self.truth))
         return twin

@@ -31,6 +31,8 @@ def between(low: float, high: float) -> Between:
 
 def axis_value(axis: str, value: object) -> AxisValue:
     """A condition as a plain value; floats are rounded so that 0.1 + 0.2 and 0.3 are one condition."""
+    if type(value) in (str, int):
+        return value  # type: ignore[return-value]
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and math.isfinite(value):

@@ -92,7 +92,7 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Picture:
-    """An image for a gallery, held as base64 PNG or JPEG. `verdict` frames it, in color and with a mark."""
+    """An image for a gallery, held as base64 WebP or PNG. `verdict` frames it, in color and with a mark."""
 
     data: str
     caption: str = ""

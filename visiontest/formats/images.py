@@ -94,16 +94,16 @@ def to_uint8(image: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def encode_picture(image: NDArray[Any], longest_side: int) -> bytes:
-    """A small file for a report: PNG, or JPEG where that is far smaller, as it is for photographs."""
+    """A small WebP file for a report: exact, unless losing a little makes it far smaller, as for photographs."""
     pixels = to_uint8(image)
     picture = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
     picture.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
-    png, jpeg = io.BytesIO(), io.BytesIO()
-    picture.save(png, "PNG")
-    if png.tell() < 16_000:
-        return png.getvalue()
-    picture.convert("RGB").save(jpeg, "JPEG", quality=85, subsampling=0)
-    return (jpeg if jpeg.tell() * 2 < png.tell() else png).getvalue()
+    exact, lossy = io.BytesIO(), io.BytesIO()
+    picture.save(exact, "WEBP", lossless=True)
+    if exact.tell() < 8_000:
+        return exact.getvalue()
+    picture.save(lossy, "WEBP", quality=75)
+    return (lossy if lossy.tell() * 1.5 < exact.tell() else exact).getvalue()
 
 
 def _read(path: Path, *, indices: bool) -> NDArray[Any]:

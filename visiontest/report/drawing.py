@@ -7,6 +7,8 @@ from importlib import metadata
 from visiontest.formats.cache import cached
 from visiontest.report.specs import Spec
 
+_UNSEEN = re.compile(r' (pointer-events="none"|opacity="1"|aria-hidden="true"|class="[^"]*"|role="[^"]*")')
+
 
 def to_svg(spec: Spec) -> str:
     import vl_convert
@@ -18,8 +20,10 @@ def to_svg(spec: Spec) -> str:
 
 
 def inline_svg(spec: Spec, prefix: str) -> str:
-    """For a page that holds many: ids are made unique, and digits that no screen shows are dropped."""
+    """For a page that holds many: ids are made unique, and what no screen shows is dropped."""
     svg = re.sub(r'(?<=id=")(?=clip|gradient)|(?<=="url\(#)', prefix, to_svg(spec))
+    svg = re.sub(r'<path class="(back|fore)ground"[^<>]*display="none"[^<>]*/>', "", svg)
+    svg = re.sub(r"<[^<>]+>", lambda tag: _UNSEEN.sub("", tag[0]), svg)
     return re.sub(r'(?<= d=")[^"<>]*|(?<= transform=")[^"<>]*', lambda m: re.sub(r"(\.\d\d)\d+", r"\1", m[0]), svg)
 
 

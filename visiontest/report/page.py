@@ -147,4 +147,4 @@ class _Drawer:
 
 
 def _data_url(picture: Picture) -> str:
-    return f"data:image/{'jpeg' if picture.data.startswith('/9j/') else 'png'};base64,{picture.data}"
+    return f"data:image/{'webp' if picture.data.startswith('UklGR') else 'png'};base64,{picture.data}"

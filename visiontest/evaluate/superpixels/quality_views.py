@@ -93,7 +93,7 @@ def quality_views(result: Result, *, pictures: QualityPictures) -> list[View]:
     views += [*flagged_galleries(result), pictures.gallery(_spread(counts))]
     judged = [name for name, metric in result.metrics.items() if metric.better and not metric.timing]
     if judged:
-        views.append(worst_gallery(result, judged[0], count=2, title="Worst images"))
+        views.append(worst_gallery(result, judged[0], count=max(1, 4 // len(result.algorithms)), title="Worst images"))
     return views
 
 

@@ -73,5 +73,5 @@ def stability_views(result: Result) -> list[View]:
         for name in map(str, result.axes()["degradation"])
         if len(result.select(degradation=name).axes()["strength"]) > 1
     ]
-    worst = worst_gallery(result, "f_measure", count=2, title="Least stable images")
+    worst = worst_gallery(result, "f_measure", count=max(1, 4 // len(result.algorithms)), title="Least stable images")
     return [*curves, *flagged_galleries(result), worst]

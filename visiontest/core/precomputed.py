@@ -30,7 +30,7 @@ class Precomputed:
                 found.setdefault(file_id(path, path.parent), []).append(path)
         return found
 
-    def read(self, item_id: str, *, indices: bool = False) -> NDArray[Any]:
+    def read(self, item_id: str) -> NDArray[Any]:
         """The saved output, with its values as stored."""
         paths = self._files.get(item_id, [])
         if not paths:
@@ -41,7 +41,7 @@ class Precomputed:
             raise InputError(
                 f"Item {item_id!r} has the outputs {listing(p.name for p in paths)} in {self.folder}. Keep one."
             )
-        return read_map(paths[0], indices=indices)
+        return read_map(paths[0])
 
     def __repr__(self) -> str:
         return f"Precomputed({str(self.folder)!r})"

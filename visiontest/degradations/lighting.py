@@ -7,8 +7,7 @@ from PIL import Image
 
 from visiontest.degradations.degradation import built_in
 from visiontest.degradations.pixels import Array, Rng, black_and_white, in_unit_range, on_colors, through_curve
-
-_LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601
+from visiontest.formats.images import LUMA
 
 
 @built_in("added, as a fraction of the range", (0.1, 0.2, 0.3, 0.45, 0.6), bounds=(-1, 1))
@@ -40,7 +39,7 @@ def saturation(colors: Array, lost: float, *, rng: Rng) -> Array:
     """Move each pixel towards its luma; a negative amount saturates. Gray images stay as they are."""
     if colors.shape[2] == 3:
         planes = np.moveaxis(colors, 2, 0)
-        luma = sum(weight * plane for weight, plane in zip(_LUMA, planes, strict=True))
+        luma = sum(weight * plane for weight, plane in zip(LUMA, planes, strict=True))
         for plane in planes:
             plane += lost * (luma - plane)
     return colors

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from visiontest.degradations.outline_points import Points
+from visiontest.formats.images import LUMA
 
 Mask = NDArray[np.bool_]
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_LUMA = np.array(LUMA, np.float32)
 _EIGHT_NEIGHBORS = np.ones((3, 3), bool)
 
 

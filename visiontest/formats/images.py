@@ -17,6 +17,7 @@ IMAGE_SUFFIXES = frozenset(
     ".png .jpg .jpeg .jpe .jfif .gif .bmp .tif .tiff .pgm .ppm .pbm .pnm .webp .jp2 .tga .avif .heic .heif .jxl".split()  # noqa: SIM905
 )
 MAP_SUFFIXES = IMAGE_SUFFIXES | {".npy", ".mat"}
+LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601
 _EXIF_ORIENTATION = 0x0112
 
 

@@ -30,6 +30,11 @@ class Drop:
         return self.size > self.allowed + rounding(self.before.score, self.now.score)
 
 
+def rounding_allowance(score: float) -> float:
+    """What another machine's rounding may change in a score."""
+    return 1e-6 * (abs(score) if math.isfinite(score) else 0.0) + 1e-9
+
+
 def judge_drops(
     drops: Sequence[Drop], confidence: float | None, *, comparisons: int | None = None
 ) -> tuple[list[tuple[bool, str]], list[str]]:
@@ -63,7 +68,7 @@ def sensitivity(drops: Sequence[Drop], confidence: float | None, *, comparisons:
     """A sentence on the smallest drop of each metric that would have failed in its least sensitive cell."""
     smallest: dict[str, float] = {}
     for drop in drops:
-        visible = drop.allowed if drop.allowed > 2e-6 * abs(drop.before.score) + 2e-9 else 0.0
+        visible = drop.allowed if drop.allowed > rounding_allowance(drop.before.score) else 0.0
         if drop.before.metric.rate and drop.before.sample.right_or_wrong:
             items = len(drop.now.ids)
             visible = (math.floor(drop.allowed * items + 1e-9) + 1) / items

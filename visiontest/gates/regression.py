@@ -14,7 +14,7 @@ from visiontest.core.result_file import load_result
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, where_key
 from visiontest.gates.baseline_file import baseline_text, default_path, differences, gated_metrics
-from visiontest.gates.drops import Drop, judge_drops, sensitivity, worsened_items
+from visiontest.gates.drops import Drop, judge_drops, rounding_allowance, sensitivity, worsened_items
 from visiontest.gates.outcome import (
     Check,
     Outcome,
@@ -153,7 +153,7 @@ def compare(
 
 def _check(drop: Drop, failed: bool, remark: str) -> Check:
     now, before = apart(drop.now.score, drop.before.score)
-    rounding_only = _allowance(None, drop.metric, drop.before.score)
+    rounding_only = rounding_allowance(drop.before.score)
     moved = abs(drop.size) > rounding_only
     text = f"{drop.metric} {before} → {now}{remark}"
     if failed:
@@ -195,9 +195,9 @@ def _item_problems(drops: Sequence[Drop], item_tolerance: Tolerance) -> list[str
 
 def _allowance(tolerance: Tolerance, metric: str, score: float) -> float:
     budget = tolerance.get(metric) if isinstance(tolerance, Mapping) else tolerance
-    size = abs(score) if math.isfinite(score) else 0.0
     if budget is None:
-        return 1e-6 * size + 1e-9
+        return rounding_allowance(score)
+    size = abs(score) if math.isfinite(score) else 0.0
     # The file holds ten digits.
     return float(budget.fraction * size if isinstance(budget, Relative) else budget) + 1e-9 * size
 

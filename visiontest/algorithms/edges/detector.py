@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.algorithm import Algorithm, Range
 from visiontest.core.where import is_number
+from visiontest.formats.images import LUMA
 
 T = TypeVar("T")
 Setting = float | Range | None
 Floats = NDArray[np.float64]
 EdgeMap = NDArray[np.bool_]
 
-_LUMA = (0.299, 0.587, 0.114)
 _FLOAT_SLACK = 1e-3
 
 
@@ -124,5 +124,5 @@ def gray_levels(image: NDArray[Any]) -> Floats:
         raise InputError(f"An image of {image.dtype} has no known white. Pass uint8, uint16, or floats in [0, 1].")
     if image.ndim == 2 or image.shape[2] == 1:
         return np.ascontiguousarray(image.reshape(image.shape[:2]), dtype=np.float64) * gain
-    red, green, blue = (image[..., channel] * np.float64(gain * weight) for channel, weight in enumerate(_LUMA))
+    red, green, blue = (image[..., channel] * np.float64(gain * weight) for channel, weight in enumerate(LUMA))
     return np.ascontiguousarray(red + green + blue)

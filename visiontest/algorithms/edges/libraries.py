@@ -16,6 +16,7 @@ from visiontest.algorithms.edges.detector import (
 )
 from visiontest.algorithms.edges.gradient_maxima import SOBEL_GAIN
 from visiontest.algorithms.edges.ridges import ROUNDING, smoothed
+from visiontest.algorithms.opencv import require_opencv
 from visiontest.core.algorithm import Algorithm, Range
 
 _HIGH = Parameter(Range(0.0, 60.0), 15.0)
@@ -30,7 +31,7 @@ def opencv_canny(*, sigma: Setting = None, low: Setting = None, high: Setting = 
     high: the gradient at which an edge starts; 0 to 60 gray levels, by default 15.
     low: an edge goes on down to this fraction of `high`; 0 to 1, by default 0.5.
     """
-    _opencv()
+    require_opencv("opencv_canny", instead="skimage_canny")
     return _library_canny("opencv_canny", _opencv_canny, sigma, low, high)
 
 
@@ -45,18 +46,8 @@ def _library_canny(name: str, detect: Any, sigma: Setting, low: Setting, high: S
     )
 
 
-def _opencv() -> Any:
-    try:
-        import cv2
-    except ImportError as error:
-        raise ImportError(
-            "opencv_canny needs OpenCV, which cannot be imported. Install visiontest[opencv], or use skimage_canny."
-        ) from error
-    return cv2
-
-
 def _opencv_canny(bench: Workbench, *, sigma: float, low: float, high: float) -> EdgeMap:
-    cv2 = _opencv()
+    cv2 = require_opencv("opencv_canny", instead="skimage_canny")
 
     def gradient() -> list[NDArray[np.int16]]:
         border = cv2.BORDER_REPLICATE

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from visiontest.algorithms.opencv import require_opencv
 from visiontest.base.errors import InputError
 from visiontest.base.limits import MAX_PIXELS
 from visiontest.core.algorithm import Matcher
@@ -17,10 +18,7 @@ def hu_moments() -> Matcher:
 
     They describe the whole shape at once, so they show what a missing part does to a global descriptor.
     """
-    try:
-        import cv2  # noqa: F401
-    except ImportError:
-        raise ImportError("hu_moments needs OpenCV. Install it with: pip install 'visiontest[opencv]'") from None
+    require_opencv("hu_moments")
     return Matcher(describe=_describe, distance=_distance, name="hu moments")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from visiontest.algorithms.opencv import require_opencv
 from visiontest.algorithms.superpixels.common import DEFAULT_COUNT, Image, Labels, as_rgb, reference
 from visiontest.algorithms.superpixels.grid import grid_markers
 from visiontest.core.algorithm import Algorithm, Range
@@ -15,31 +16,20 @@ _LEAST_SEED = 4
 
 def opencv_slic(*, ruler: float | None = None) -> Algorithm:
     """OpenCV's SLIC, from its contrib modules. A larger `ruler` (10) gives squarer superpixels."""
-    _opencv("opencv_slic", contrib=True)
+    require_opencv("opencv_slic", contrib=True)
     return reference("opencv_slic", _slic, {"ruler": Range(5, 80, log=True)}, ruler=ruler)
 
 
 def opencv_seeds(*, prior: int | None = None) -> Algorithm:
     """Van den Bergh et al.'s SEEDS, from OpenCV's contrib modules. `prior` (2) smooths the outlines."""
-    _opencv("opencv_seeds", contrib=True)
+    require_opencv("opencv_seeds", contrib=True)
     return reference("opencv_seeds", _seeds, {"prior": Range(0, 5, integer=True)}, prior=prior)
 
 
 def opencv_watershed() -> Algorithm:
     """Meyer's color watershed from a grid of markers, as in the paper. Ridge pixels join the nearest region."""
-    _opencv("opencv_watershed")
+    require_opencv("opencv_watershed")
     return reference("opencv_watershed", _watershed, {})
-
-
-def _opencv(name: str, *, contrib: bool = False) -> Any:
-    remedy = "pip install 'visiontest[opencv]'"
-    try:
-        import cv2
-    except ImportError:
-        raise ImportError(f"{name} needs OpenCV. Install it with: {remedy}") from None
-    if contrib and not hasattr(cv2, "ximgproc"):
-        raise ImportError(f"{name} needs OpenCV's contrib modules. Uninstall the OpenCV that you have, then: {remedy}")
-    return cv2
 
 
 def _as_bytes(image: Image) -> Image:
@@ -47,7 +37,7 @@ def _as_bytes(image: Image) -> Image:
 
 
 def _slic(image: Image, n_segments: int = DEFAULT_COUNT, *, ruler: float = 10) -> Labels:
-    cv2 = _opencv("opencv_slic", contrib=True)
+    cv2 = require_opencv("opencv_slic", contrib=True)
     lab = cv2.cvtColor(as_rgb(image).astype(np.float32), cv2.COLOR_RGB2Lab)
     side = min(max(round(math.sqrt(lab[..., 0].size / n_segments)), 1), *lab.shape[:2])
     superpixels = cv2.ximgproc.createSuperpixelSLIC(lab, cv2.ximgproc.SLIC, side, ruler)
@@ -57,7 +47,7 @@ def _slic(image: Image, n_segments: int = DEFAULT_COUNT, *, ruler: float = 10) -
 
 
 def _seeds(image: Image, n_segments: int = DEFAULT_COUNT, *, prior: int = 2) -> Labels:
-    cv2 = _opencv("opencv_seeds", contrib=True)
+    cv2 = require_opencv("opencv_seeds", contrib=True)
     height, width = image.shape[:2]
     side = math.sqrt(height * width / n_segments)
     # OpenCV does not check that its blocks fit the image.
@@ -74,7 +64,7 @@ def _seeds(image: Image, n_segments: int = DEFAULT_COUNT, *, prior: int = 2) -> 
 def _new_seeds(height: int, width: int, count: int, prior: int = 2) -> Any:
     # Blocks double from level to level, starting at 2 to 4 pixels.
     levels = int(math.log2(height * width / count) / 2)
-    return _opencv("opencv_seeds").ximgproc.createSuperpixelSEEDS(width, height, 3, count, levels, int(prior))
+    return require_opencv("opencv_seeds").ximgproc.createSuperpixelSEEDS(width, height, 3, count, levels, int(prior))
 
 
 @cache
@@ -87,7 +77,7 @@ def _count_to_ask(height: int, width: int, wanted: int) -> int:
 def _watershed(image: Image, n_segments: int = DEFAULT_COUNT) -> Labels:
     from scipy.ndimage import distance_transform_edt
 
-    cv2 = _opencv("opencv_watershed")
+    cv2 = require_opencv("opencv_watershed")
     # OpenCV overwrites the outermost pixels.
     framed = np.pad(_as_bytes(image), ((1, 1), (1, 1), (0, 0)), mode="edge")
     labels = cv2.watershed(framed, np.pad(grid_markers(image.shape, n_segments), 1))[1:-1, 1:-1]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 pytest_plugins = ["pytester"]
-# It is a repository of its own, with its own settings; tests/frame/test_story.py runs it.
+# It is a repository of its own, with its own settings; tests/plugin/test_story.py runs it.
 collect_ignore = ["examples/shape_library"]
 
 settings.register_profile("visiontest", derandomize=True, database=None, deadline=None)

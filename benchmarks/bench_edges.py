@@ -10,7 +10,7 @@ from skimage import color, draw, filters, morphology
 
 import visiontest as vt
 from visiontest.base.run import current_run
-from visiontest.metrics.thinning import thin
+from visiontest.tasks.edges.thinning import thin
 
 PEER_IMAGES = 2
 

@@ -5,11 +5,11 @@ from ratios import Ratio, cpu_seconds, show
 from scipy.spatial.transform import Rotation
 
 import visiontest as vt
-from visiontest.datasets.sequences import frame_of, project
-from visiontest.evaluate.motion.pipeline import Geometry, Limits, match_frame, reconstruct
-from visiontest.metrics.line_objective import Observations, unit
-from visiontest.metrics.line_solver import first_guess, solve
-from visiontest.metrics.motion_errors import motion_error, structure_error
+from visiontest.tasks.motion.line_objective import Observations, unit
+from visiontest.tasks.motion.line_solver import first_guess, solve
+from visiontest.tasks.motion.motion_errors import motion_error, structure_error
+from visiontest.tasks.motion.pipeline import Geometry, Limits, match_frame, reconstruct
+from visiontest.tasks.motion.sequences import frame_of, project
 
 INTRINSICS = np.array([[800.0, 0, 320], [0, 800, 240], [0, 0, 1]])
 

@@ -1,84 +1,56 @@
-from . import algorithms, datasets, degradations, evaluate, metrics, search, strategies, views
-from .base.errors import AlgorithmError, InputError, MissingData
-from .base.run import configure
-from .core.algorithm import Algorithm, Matcher, Range
-from .core.builder import ResultBuilder
-from .core.command import Command
-from .core.count_range import CountRange
-from .core.dataset import Dataset
-from .core.item import Item
-from .core.metric import Metric
-from .core.precomputed import Precomputed
-from .core.result import Result
-from .core.result_file import load_result
-from .core.runs import Distances, Embeddings, Similarities
-from .core.seeds import rng_for
-from .core.where import between
-from .degradations.transform import Transform
-from .gates.baseline_file import save_baseline
-from .gates.comparisons import assert_monotonic, assert_outperforms
-from .gates.properties import (
-    assert_deterministic,
-    assert_equivariant,
-    assert_input_unchanged,
-    assert_isometry_invariant,
-    assert_order_invariant,
-    assert_subset_invariant,
+from visiontest import (
+    algorithms as algorithms,
+    datasets as datasets,
+    degradations as degradations,
+    evaluate as evaluate,
+    metrics as metrics,
+    search as search,
+    strategies as strategies,
+    views as views,
 )
-from .gates.ranking import assert_ranking_consistent
-from .gates.regression import assert_no_regression, relative
-from .gates.thresholds import assert_at_least, assert_at_most, assert_recognition_rate
-from .plugin.named_checks import checks
-from .runner.runner import Runner
-from .stats.reductions import register_reduction
-
-__all__ = [
-    "Algorithm",
-    "AlgorithmError",
-    "Command",
-    "CountRange",
-    "Dataset",
-    "Distances",
-    "Embeddings",
-    "InputError",
-    "Item",
-    "Matcher",
-    "Metric",
-    "MissingData",
-    "Precomputed",
-    "Range",
-    "Result",
-    "ResultBuilder",
-    "Runner",
-    "Similarities",
-    "Transform",
-    "algorithms",
-    "assert_at_least",
-    "assert_at_most",
-    "assert_deterministic",
-    "assert_equivariant",
-    "assert_input_unchanged",
-    "assert_isometry_invariant",
-    "assert_monotonic",
-    "assert_no_regression",
-    "assert_order_invariant",
-    "assert_outperforms",
-    "assert_ranking_consistent",
-    "assert_recognition_rate",
-    "assert_subset_invariant",
-    "between",
-    "checks",
-    "configure",
-    "datasets",
-    "degradations",
-    "evaluate",
-    "load_result",
-    "metrics",
-    "register_reduction",
-    "relative",
-    "rng_for",
-    "save_baseline",
-    "search",
-    "strategies",
-    "views",
-]
+from visiontest.base.errors import (
+    AlgorithmError as AlgorithmError,
+    InputError as InputError,
+    MissingData as MissingData,
+)
+from visiontest.base.run import configure as configure
+from visiontest.core.algorithm import Algorithm as Algorithm, Matcher as Matcher, Range as Range
+from visiontest.core.builder import ResultBuilder as ResultBuilder
+from visiontest.core.command import Command as Command
+from visiontest.core.dataset import Dataset as Dataset
+from visiontest.core.item import Item as Item
+from visiontest.core.metric import Metric as Metric
+from visiontest.core.precomputed import Precomputed as Precomputed
+from visiontest.core.result import Result as Result
+from visiontest.core.result_file import load_result as load_result
+from visiontest.core.seeds import rng_for as rng_for
+from visiontest.core.transform import Transform as Transform
+from visiontest.core.where import between as between
+from visiontest.gates.baseline_file import save_baseline as save_baseline
+from visiontest.gates.comparisons import assert_monotonic as assert_monotonic, assert_outperforms as assert_outperforms
+from visiontest.gates.properties.equivariance import assert_equivariant as assert_equivariant
+from visiontest.gates.properties.invariance import (
+    assert_isometry_invariant as assert_isometry_invariant,
+    assert_order_invariant as assert_order_invariant,
+    assert_subset_invariant as assert_subset_invariant,
+)
+from visiontest.gates.properties.purity import (
+    assert_deterministic as assert_deterministic,
+    assert_input_unchanged as assert_input_unchanged,
+)
+from visiontest.gates.ranking import assert_ranking_consistent as assert_ranking_consistent
+from visiontest.gates.regression import assert_no_regression as assert_no_regression, relative as relative
+from visiontest.gates.thresholds import (
+    assert_at_least as assert_at_least,
+    assert_at_most as assert_at_most,
+    assert_recognition_rate as assert_recognition_rate,
+)
+from visiontest.plugin.named_checks import checks as checks
+from visiontest.runner.runner import Runner as Runner
+from visiontest.stats.reductions import register_reduction as register_reduction
+from visiontest.tasks.retrieval.runs import (
+    Distances as Distances,
+    Embeddings as Embeddings,
+    Similarities as Similarities,
+)
+from visiontest.tasks.superpixels.count_range import CountRange as CountRange

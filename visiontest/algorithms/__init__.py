@@ -1,5 +1,5 @@
 """Reference algorithms to measure your own against."""
 
-import lazy_loader
+from visiontest.base.exports import lazy_exports
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, __file__)

@@ -1,44 +1,25 @@
-from .edges import bergholm, canny, opencv_canny, rothwell, skimage_canny, sobel, susan, zero_crossing
-from .shapes import chamfer, distance_multiset, hausdorff, hu_moments, shape_context
-from .superpixels import (
-    box,
-    entropy_rate,
-    felzenszwalb,
-    mean_shift,
-    normalized_cuts,
-    opencv_seeds,
-    opencv_slic,
-    opencv_watershed,
-    quickshift,
-    slic,
-    slic_zero,
-    watershed,
+from visiontest.tasks.contours.algorithms.hu_moments import hu_moments as hu_moments
+from visiontest.tasks.contours.algorithms.multiset import distance_multiset as distance_multiset
+from visiontest.tasks.contours.algorithms.point_distances import chamfer as chamfer, hausdorff as hausdorff
+from visiontest.tasks.contours.algorithms.shape_context import shape_context as shape_context
+from visiontest.tasks.edges.algorithms.gradient_maxima import bergholm as bergholm, canny as canny, sobel as sobel
+from visiontest.tasks.edges.algorithms.library_canny import opencv_canny as opencv_canny, skimage_canny as skimage_canny
+from visiontest.tasks.edges.algorithms.rothwell import rothwell as rothwell
+from visiontest.tasks.edges.algorithms.susan import susan as susan
+from visiontest.tasks.edges.algorithms.zero_crossing import zero_crossing as zero_crossing
+from visiontest.tasks.superpixels.algorithms.entropy_rate import entropy_rate as entropy_rate
+from visiontest.tasks.superpixels.algorithms.from_opencv import (
+    opencv_seeds as opencv_seeds,
+    opencv_slic as opencv_slic,
+    opencv_watershed as opencv_watershed,
 )
-
-__all__ = [
-    "bergholm",
-    "box",
-    "canny",
-    "chamfer",
-    "distance_multiset",
-    "entropy_rate",
-    "felzenszwalb",
-    "hausdorff",
-    "hu_moments",
-    "mean_shift",
-    "normalized_cuts",
-    "opencv_canny",
-    "opencv_seeds",
-    "opencv_slic",
-    "opencv_watershed",
-    "quickshift",
-    "rothwell",
-    "shape_context",
-    "skimage_canny",
-    "slic",
-    "slic_zero",
-    "sobel",
-    "susan",
-    "watershed",
-    "zero_crossing",
-]
+from visiontest.tasks.superpixels.algorithms.from_skimage import (
+    felzenszwalb as felzenszwalb,
+    quickshift as quickshift,
+    slic as slic,
+    slic_zero as slic_zero,
+    watershed as watershed,
+)
+from visiontest.tasks.superpixels.algorithms.grid import box as box
+from visiontest.tasks.superpixels.algorithms.mean_shift import mean_shift as mean_shift
+from visiontest.tasks.superpixels.algorithms.normalized_cuts import normalized_cuts as normalized_cuts

@@ -17,17 +17,17 @@ def datasets(
 ) -> None:
     """List the named datasets and say which are present. Exits with 1 if one is damaged, or named and missing."""
     import visiontest
-    from visiontest.datasets.locate import SOURCES
+    from visiontest.datasets.locate import PUBLISHERS
 
     for name in names or ():
-        if name not in SOURCES:
-            raise unknown("dataset", name, SOURCES)
+        if name not in PUBLISHERS:
+            raise unknown("dataset", name, PUBLISHERS)
     if fetch and not names:
         raise InputError("--fetch needs names, as each set has its own terms: visiontest datasets mpeg7 --fetch")
     trouble = False
     with configure(data=data, download=fetch):
         typer.echo(f"Data folder: {current_run().settings.data_dir}")
-        for name in names or SOURCES:
+        for name in names or PUBLISHERS:
             dataset = None
             try:
                 dataset = getattr(visiontest.datasets, name)()
@@ -38,7 +38,7 @@ def datasets(
                 elif names:
                     trouble, state = True, f"missing: {error}"
                 else:
-                    source = SOURCES[name]
+                    source = PUBLISHERS[name]
                     state = f"missing; {'--fetch gets it' if source.sha256 else 'get it'} from {source.address}"
             typer.echo(f"{name:<14} {state}")
     raise typer.Exit(trouble)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from visiontest.base.errors import InputError, unknown
-from visiontest.formats.retrieval_templates import TEMPLATES
+from visiontest.tasks.retrieval.formats.templates import TEMPLATES
 
 _TRUTH = "A .cla file, a table of ids and labels, qrels, a folder of images, or the Princeton benchmark's folder."
 _USUAL_CUTOFFS = ("precision@10", "recall@10", "f_measure@32")
@@ -35,8 +35,8 @@ def retrieval(
     statistic: Annotated[str, typer.Option(help="Sum up by the mean, minimum or maximum.")] = "mean",
 ) -> None:
     """Score retrieval runs against their truth. Exits with 1 if a run is flagged as not to be trusted."""
-    from visiontest.core.runs import Distances, Embeddings, Similarities
-    from visiontest.evaluate import retrieval_runs
+    from visiontest.tasks.retrieval import protocol
+    from visiontest.tasks.retrieval.runs import Distances, Embeddings, Similarities
 
     if similarities and embeddings:
         raise InputError("A run cannot hold both --similarities and --embeddings. Give one of them.")
@@ -53,7 +53,7 @@ def retrieval(
     names = [path.absolute().name for path in runs]
     names = names if len(set(names)) == len(names) else [path.as_posix() for path in runs]
     named = {name: opened(path) for name, path in zip(names, runs, strict=True)}
-    result = retrieval_runs.retrieval(named, _truth(truth, split), queries=_truth(queries, split), **options)
+    result = protocol.retrieval(named, _truth(truth, split), queries=_truth(queries, split), **options)
     _print_scores(result, measure)
     _write(result, html, export, save)
     raise typer.Exit(bool(result.flags))

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError, listing
+from visiontest.core.arrays import Array
 from visiontest.core.recipes import describe, short_digest
 from visiontest.core.where import AxisValue, Where, axis_value
 from visiontest.formats.files import file_digest
@@ -68,7 +68,7 @@ class Item:
         self,
         id: str,
         *,
-        image: NDArray[Any] | Callable[[], NDArray[Any]] | None = None,
+        image: Array | Callable[[], Array] | None = None,
         label: AxisValue | None = None,
         truth: Mapping[str, Any] | None = None,
         metadata: Mapping[str, Any] | None = None,
@@ -89,7 +89,7 @@ class Item:
         return self._image is not None
 
     @property
-    def image(self) -> NDArray[Any]:
+    def image(self) -> Array:
         if self._image is None:
             raise InputError(f"Item {self.id!r} has no image. Use a dataset of images for this protocol.")
         return self._image() if callable(self._image) else self._image.copy()

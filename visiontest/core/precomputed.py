@@ -2,11 +2,9 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError, MissingData, listing
+from visiontest.core.arrays import Array
 from visiontest.formats.files import as_folder, file_id, list_files
 from visiontest.formats.images import MAP_SUFFIXES, read_map
 
@@ -30,7 +28,7 @@ class Precomputed:
                 found.setdefault(file_id(path, path.parent), []).append(path)
         return found
 
-    def read(self, item_id: str) -> NDArray[Any]:
+    def read(self, item_id: str) -> Array:
         """The saved output, with its values as stored."""
         paths = self._files.get(item_id, [])
         if not paths:

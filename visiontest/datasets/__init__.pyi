@@ -1,28 +1,16 @@
-from .berkeley import bsds500
-from .blocks import block_scenes
-from .drawn import silhouettes
-from .own_arrays import from_arrays
-from .own_folder import folder
-from .oxford import vgg_multiview
-from .photographs import photos
-from .princeton import psb
-from .sequences import sequence
-from .shapes import coil20, kimia99, kimia216, mpeg7
-from .turntable import turntable_sequences
-
-__all__ = [
-    "block_scenes",
-    "bsds500",
-    "coil20",
-    "folder",
-    "from_arrays",
-    "kimia99",
-    "kimia216",
-    "mpeg7",
-    "photos",
-    "psb",
-    "sequence",
-    "silhouettes",
-    "turntable_sequences",
-    "vgg_multiview",
-]
+from visiontest.datasets.arrays import from_arrays as from_arrays
+from visiontest.datasets.blocks import block_scenes as block_scenes
+from visiontest.datasets.folders import folder as folder
+from visiontest.datasets.photographs import photos as photos
+from visiontest.tasks.contours.datasets import (
+    coil20 as coil20,
+    kimia99 as kimia99,
+    kimia216 as kimia216,
+    mpeg7 as mpeg7,
+)
+from visiontest.tasks.contours.silhouettes import silhouettes as silhouettes
+from visiontest.tasks.edges.datasets import bsds500 as bsds500
+from visiontest.tasks.motion.oxford import vgg_multiview as vgg_multiview
+from visiontest.tasks.motion.sequences import sequence as sequence
+from visiontest.tasks.motion.turntable import turntable_sequences as turntable_sequences
+from visiontest.tasks.retrieval.princeton import psb as psb

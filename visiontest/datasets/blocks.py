@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError
+from visiontest.core.arrays import Floats, Mask
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
 from visiontest.datasets.block_controls import Arrangement, Place, read_control, whole_number
 from visiontest.formats.cache import cached
 from visiontest.scenes.arrangements import painted, random_arrangement
-from visiontest.scenes.blocks import Floats, Scene, Solid
+from visiontest.scenes.blocks import Scene, Solid
 from visiontest.scenes.camera import Camera, on_orbit
 from visiontest.scenes.visibility import draw_segments, scene_edges, visible_pieces
 
@@ -149,7 +150,7 @@ class _Shot:
     def lines(self) -> Floats:
         return self.view().project(self.lines_3d())
 
-    def boundaries(self) -> list[NDArray[np.bool_]]:
+    def boundaries(self) -> list[Mask]:
         return [draw_segments(self.lines(), self.resolution, self.resolution)]
 
     def segmentations(self) -> list[NDArray[np.int32]]:
@@ -162,7 +163,7 @@ class _Shot:
 
         return solid_of_face(self.scene())[self.segmentations()[0]]
 
-    def mask(self) -> NDArray[np.bool_]:
+    def mask(self) -> Mask:
         return self.segmentations()[0] > 0
 
 

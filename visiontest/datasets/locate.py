@@ -10,7 +10,7 @@ from visiontest.formats.files import as_folder, is_archive
 
 
 @dataclass(frozen=True)
-class Source:
+class Publisher:
     """Where a dataset comes from. Without a known hash there is no automatic download."""
 
     title: str
@@ -18,32 +18,32 @@ class Source:
     sha256: str | None = None
 
 
-SOURCES = {
-    "mpeg7": Source(
+PUBLISHERS = {
+    "mpeg7": Publisher(
         "MPEG-7 CE-Shape-1",
         "https://dabi.temple.edu/external/shape/MPEG7/MPEG7dataset.zip",
         "ce8d87409d1b87b07352ebf6e0eafb8884bea6e4027cb7a23c228e7a3685bd0d",
     ),
-    "coil20": Source(
+    "coil20": Publisher(
         "COIL-20",
         "https://www.cs.columbia.edu/CAVE/databases/SLAM_coil-20_coil-100/coil-20/coil-20-proc.zip",
         "517c5594820eb40066ba0ff6842e7f09392bf7fde849bf9cb9c28445b0f29e88",
     ),
-    "kimia99": Source("Kimia-99", "http://vision.lems.brown.edu/"),
-    "kimia216": Source("Kimia-216", "http://vision.lems.brown.edu/"),
-    "bsds500": Source(
+    "kimia99": Publisher("Kimia-99", "http://vision.lems.brown.edu/"),
+    "kimia216": Publisher("Kimia-216", "http://vision.lems.brown.edu/"),
+    "bsds500": Publisher(
         "BSDS500",
         "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz",
         "97e49d31764f3912f0c4122707d53062ac9e783ba0f095e447a4d53c1a41af8e",
     ),
-    "psb": Source("The Princeton Shape Benchmark", "https://shape.cs.princeton.edu/benchmark/"),
-    "vgg_multiview": Source("Oxford's multi-view data", "https://www.robots.ox.ac.uk/~vgg/data/mview/"),
+    "psb": Publisher("The Princeton Shape Benchmark", "https://shape.cs.princeton.edu/benchmark/"),
+    "vgg_multiview": Publisher("Oxford's multi-view data", "https://www.robots.ox.ac.uk/~vgg/data/mview/"),
 }
 
 
 def locate(name: str, root: str | Path | None, holds: Callable[[Path], bool]) -> Path:
     """The folder at or below `root` for which `holds` is true, unpacking an archive where that is all there is."""
-    source, settings = SOURCES[name], current_run().settings
+    source, settings = PUBLISHERS[name], current_run().settings
     place = Path(root).expanduser().absolute() if root is not None else settings.data_dir.absolute() / name
     if place.exists() and (found := _search(place, holds)):
         return found
@@ -62,7 +62,7 @@ def fetch(name: str, folder: Path) -> Path:
     """Download a dataset's archive into `folder` and check its hash."""
     import pooch
 
-    source = SOURCES[name]
+    source = PUBLISHERS[name]
     by_hand = f"Get it from {source.address} yourself and put it in {folder}."
     if source.sha256 is None:
         raise MissingData(f"{source.title} has no known hash, so it is not downloaded. {by_hand}")

@@ -1,49 +1,42 @@
-from .augmenters import from_albumentations
-from .blur import defocus_blur, gaussian_blur, motion_blur, zoom_blur
-from .contour import deletion, depletion, occlusion
-from .degradation import Degradation, compose
-from .digital import bit_depth, jpeg, lower_resolution, occluding_patches, pixelation
-from .geometric import elastic_warp, perspective, rotation, scale, shear, shift
-from .lighting import brightness, color_cast, contrast, fog, gamma, saturation, vignette
-from .noise import gaussian_noise, impulse_noise, shot_noise, speckle_noise
-from .outline import contour_of
-from .registry import image_degradations
-from .resolution import at_resolutions
-
-__all__ = [
-    "Degradation",
-    "at_resolutions",
-    "bit_depth",
-    "brightness",
-    "color_cast",
-    "compose",
-    "contour_of",
-    "contrast",
-    "defocus_blur",
-    "deletion",
-    "depletion",
-    "elastic_warp",
-    "fog",
-    "from_albumentations",
-    "gamma",
-    "gaussian_blur",
-    "gaussian_noise",
-    "image_degradations",
-    "impulse_noise",
-    "jpeg",
-    "lower_resolution",
-    "motion_blur",
-    "occluding_patches",
-    "occlusion",
-    "perspective",
-    "pixelation",
-    "rotation",
-    "saturation",
-    "scale",
-    "shear",
-    "shift",
-    "shot_noise",
-    "speckle_noise",
-    "vignette",
-    "zoom_blur",
-]
+from visiontest.degradations.augmenters import from_albumentations as from_albumentations
+from visiontest.degradations.blur import (
+    defocus_blur as defocus_blur,
+    gaussian_blur as gaussian_blur,
+    motion_blur as motion_blur,
+    zoom_blur as zoom_blur,
+)
+from visiontest.degradations.contour import deletion as deletion, depletion as depletion, occlusion as occlusion
+from visiontest.degradations.degradation import Degradation as Degradation, compose as compose
+from visiontest.degradations.digital import (
+    bit_depth as bit_depth,
+    jpeg as jpeg,
+    lower_resolution as lower_resolution,
+    occluding_patches as occluding_patches,
+    pixelation as pixelation,
+)
+from visiontest.degradations.geometric import (
+    elastic_warp as elastic_warp,
+    perspective as perspective,
+    rotation as rotation,
+    scale as scale,
+    shear as shear,
+    shift as shift,
+)
+from visiontest.degradations.lighting import (
+    brightness as brightness,
+    color_cast as color_cast,
+    contrast as contrast,
+    fog as fog,
+    gamma as gamma,
+    saturation as saturation,
+    vignette as vignette,
+)
+from visiontest.degradations.noise import (
+    gaussian_noise as gaussian_noise,
+    impulse_noise as impulse_noise,
+    shot_noise as shot_noise,
+    speckle_noise as speckle_noise,
+)
+from visiontest.degradations.registry import image_degradations as image_degradations
+from visiontest.degradations.resolution import at_resolutions as at_resolutions
+from visiontest.tasks.contours.extraction import contour_of as contour_of

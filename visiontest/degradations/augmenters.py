@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError
+from visiontest.core import sampling
 from visiontest.core.algorithm import name_of
-from visiontest.degradations import sampling
+from visiontest.core.arrays import Array
+from visiontest.core.deformation import Deformation
 from visiontest.degradations.degradation import Degradation, Degraded
-from visiontest.degradations.moving import Deformation
-from visiontest.degradations.pixels import Array, Rng
+from visiontest.degradations.pixels import Rng
 
 
 def from_albumentations(transform: Any, *, severities: Sequence[float] | None = None, name: str = "") -> Degradation:

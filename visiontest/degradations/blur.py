@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from visiontest.core.arrays import Array
+from visiontest.core.transform import Transform
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Array, Rng, in_unit_range
-from visiontest.degradations.transform import Transform
+from visiontest.degradations.pixels import Rng, in_unit_range
 
 # Beyond this many weights a Fourier transform is the quicker way.
 _MOST_TAPS = 400
@@ -56,7 +57,7 @@ def zoom_blur(colors: Array, growth: float, *, rng: Rng) -> Array:
 
 def _filtered(colors: Array, kernel: Array) -> Array:
     """Convolve with a point-symmetric kernel of odd size, scaled to sum to one."""
-    from visiontest.degradations import image_kernels
+    from visiontest.degradations import blur_kernel
 
     weights, (height, width, channels) = (kernel / kernel.sum()).astype(colors.dtype), colors.shape
     padded = np.pad(colors, [(size // 2, size // 2) for size in kernel.shape] + [(0, 0)], mode="symmetric")
@@ -67,5 +68,5 @@ def _filtered(colors: Array, kernel: Array) -> Array:
         return np.ascontiguousarray(fftconvolve(padded, weights[..., None], mode="valid", axes=(0, 1)))
     out = np.zeros((height, width * channels), colors.dtype)
     lines = padded.reshape(len(padded), -1)
-    image_kernels.add_shifted(lines, rows.copy(), columns * channels, weights[rows, columns], out)
+    blur_kernel.add_shifted(lines, rows.copy(), columns * channels, weights[rows, columns], out)
     return out.reshape(colors.shape)

@@ -9,17 +9,18 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError, unknown
+from visiontest.core.arrays import Floats, Indices
 from visiontest.core.where import is_number
-from visiontest.degradations.outline_points import Points, as_points, walk
+from visiontest.degradations.contour_order import as_points, walk
 
 GAPS = 4
 SIDES = ("left", "right")
 
 
-def deletion(points: ArrayLike, retained: float, *, rng: np.random.Generator, gaps: int = GAPS) -> Points:
+def deletion(points: ArrayLike, retained: float, *, rng: np.random.Generator, gaps: int = GAPS) -> Floats:
     """Remove `gaps` continuous runs of random place and length. The points may be in any order, and may branch.
 
     There are fewer gaps only where fewer points than that are removed, or kept.
@@ -44,7 +45,7 @@ def occlusion(
     *,
     rng: np.random.Generator | None = None,
     side: Literal["left", "right"] | None = None,
-) -> Points:
+) -> Floats:
     """Hide the leftmost or the rightmost points, as an upright screen would. Without `side`, `rng` chooses one."""
     contour = as_points(points)
     if side is None and rng is None:
@@ -56,13 +57,13 @@ def occlusion(
     return _keep_first(contour, left_to_right[::-1] if hidden == "left" else left_to_right, retained)
 
 
-def depletion(points: ArrayLike, retained: float, *, rng: np.random.Generator) -> Points:
+def depletion(points: ArrayLike, retained: float, *, rng: np.random.Generator) -> Floats:
     """Remove single points at random."""
     contour = as_points(points)
     return _keep_first(contour, rng.permutation(len(contour)), retained)
 
 
-def fixture_cases() -> dict[str, Callable[..., Points]]:
+def fixture_cases() -> dict[str, Callable[..., Floats]]:
     """The three degradations by name, as the `contour_degradation` fixture offers them."""
     return {"deletion": deletion, "occlusion": occlusion, "depletion": depletion}
 
@@ -78,7 +79,7 @@ def check_count(option: str, value: Any) -> None:
         raise InputError(f"{option}={value!r} is not a count. Pass a whole number of 1 or more.")
 
 
-def _keep_first(contour: Points, ranked: NDArray[np.intp], retained: float) -> Points:
+def _keep_first(contour: Floats, ranked: Indices, retained: float) -> Floats:
     # Halves go up, also where the product falls a rounding error short of one.
     kept = max(1, math.floor(check_retained(retained) * len(contour) + 0.5 + 1e-9))
     return contour[np.sort(ranked[:kept])]

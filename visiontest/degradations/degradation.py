@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from visiontest.base.errors import InputError
 from visiontest.base.run import resolve_seed
 from visiontest.core.algorithm import name_of
+from visiontest.core.arrays import Array
+from visiontest.core.deformation import MovedTruth, Warp, one_after_another
+from visiontest.core.transform import Transform
 from visiontest.core.where import is_number
-from visiontest.degradations.moving import MovedTruth, Warp, one_after_another
-from visiontest.degradations.pixels import Array, Rng, black_and_white, checked_image
-from visiontest.degradations.transform import Transform
+from visiontest.degradations.pixels import Rng, black_and_white, checked_image
 
 _STILL = Transform.identity()
 

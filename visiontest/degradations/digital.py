@@ -7,8 +7,9 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
+from visiontest.core.arrays import Array
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Array, Rng, from_unit, on_colors, through_curve, to_unit
+from visiontest.degradations.pixels import Rng, from_unit, on_colors, through_curve, to_unit
 
 _BYTES = np.dtype(np.uint8)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visiontest.degradations import sampling
+from visiontest.core import sampling
+from visiontest.core.arrays import Array, Shape
+from visiontest.core.deformation import Deformation
+from visiontest.core.transform import Transform
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.moving import Deformation
-from visiontest.degradations.pixels import Array, Rng
-from visiontest.degradations.transform import Shape, Transform
+from visiontest.degradations.pixels import Rng
 
 _ANY = (-math.inf, math.inf)
 _DIRECTIONS = ((1, 0), (0, 1), (-1, 0), (0, -1))

@@ -5,8 +5,9 @@ import math
 import numpy as np
 from PIL import Image
 
+from visiontest.core.arrays import Array
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Array, Rng, black_and_white, in_unit_range, on_colors, through_curve
+from visiontest.degradations.pixels import Rng, black_and_white, in_unit_range, on_colors, through_curve
 from visiontest.formats.images import LUMA
 
 

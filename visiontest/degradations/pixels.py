@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError
+from visiontest.core.arrays import Array
 
-Array = NDArray[Any]
 Rng = np.random.Generator
 
 

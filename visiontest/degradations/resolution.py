@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError, listing
 from visiontest.base.limits import MAX_PIXELS
+from visiontest.core.arrays import Array
 from visiontest.core.dataset import Dataset, as_dataset
+from visiontest.core.deformation import move
 from visiontest.core.item import Item
+from visiontest.core.transform import Transform
 from visiontest.core.where import choices, is_number
-from visiontest.degradations.moving import move
-from visiontest.degradations.transform import Transform
 
 Shape = tuple[int, int]
 
@@ -70,7 +70,7 @@ def _new_shape(shape: tuple[int, ...], size: int) -> Shape:
     return height, width
 
 
-def _image(item: Item, size: int) -> NDArray[Any]:
+def _image(item: Item, size: int) -> Array:
     from skimage.transform import resize
 
     image = item.image
@@ -89,7 +89,7 @@ def _truth(item: Item, key: str, size: int, edge_value: float | None) -> Any:
     if key not in _MAPS:
         return move(truth, key, warp, old, new)
 
-    def rescaled(values: Any) -> NDArray[Any]:
+    def rescaled(values: Any) -> Array:
         if np.shape(values) != old:
             raise InputError(
                 f"The {key} of item {item.id!r} have shape {np.shape(values)}, and its image {old}. "
@@ -102,7 +102,7 @@ def _truth(item: Item, key: str, size: int, edge_value: float | None) -> Any:
     return [rescaled(part) for part in truth] if len(truth) and np.ndim(truth[0]) >= 2 else rescaled(truth)
 
 
-def _boundaries(truth: NDArray[Any], warp: Transform, shape: Shape, edge_value: float | None, item_id: str) -> Any:
+def _boundaries(truth: Array, warp: Transform, shape: Shape, edge_value: float | None, item_id: str) -> Any:
     from scipy.ndimage import distance_transform_edt
 
     if edge_value is None:

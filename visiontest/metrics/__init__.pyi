@@ -1,19 +1,9 @@
-from .boundary_counts import figure_of_merit
-from .detections import match_boxes, repeatability
-from .fidelity import psnr, ssim
-from .overlap import dice, iou
-from .superpixels import boundary_agreement, superpixel_scores
-from .thinning import thin
-
-__all__ = [
-    "boundary_agreement",
-    "dice",
-    "figure_of_merit",
-    "iou",
-    "match_boxes",
-    "psnr",
-    "repeatability",
-    "ssim",
-    "superpixel_scores",
-    "thin",
-]
+from visiontest.tasks.detection.matching import match_boxes as match_boxes, repeatability as repeatability
+from visiontest.tasks.edges.boundary_counts import figure_of_merit as figure_of_merit
+from visiontest.tasks.edges.thinning import thin as thin
+from visiontest.tasks.restoration.fidelity import psnr as psnr, ssim as ssim
+from visiontest.tasks.segmentation.overlap import dice as dice, iou as iou
+from visiontest.tasks.superpixels.metrics import (
+    boundary_agreement as boundary_agreement,
+    superpixel_scores as superpixel_scores,
+)

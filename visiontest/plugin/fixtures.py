@@ -19,12 +19,15 @@ DATASETS = (
     "psb",
     "vgg_multiview",
 )
-# For each fixture, the module of `degradations` whose `fixture_cases()` gives {test id: value}.
+# For each fixture, the module whose `fixture_cases()` gives {test id: value}.
 _PARAMETRIZED = {
-    "contour_degradation": ("contour", "Runs the test once for each of deletion, occlusion and depletion."),
-    "image_degradation": ("registry", "Runs the test once for each image degradation."),
+    "contour_degradation": (
+        "degradations.contour",
+        "Runs the test once for each of deletion, occlusion and depletion.",
+    ),
+    "image_degradation": ("degradations.registry", "Runs the test once for each image degradation."),
     "affine_transform": (
-        "affine_cases",
+        "tasks.superpixels.transforms",
         "Runs the test once for each of several shifts, rotations, scalings and shears.",
     ),
 }
@@ -67,7 +70,7 @@ def parametrize_degradations(metafunc: pytest.Metafunc) -> None:
         if name not in metafunc.fixturenames or not is_ours(metafunc._arg2fixturedefs.get(name)):
             continue
         if not any(name in _names(mark) for mark in metafunc.definition.iter_markers("parametrize")):
-            cases = importlib.import_module(f"visiontest.degradations.{module}").fixture_cases()
+            cases = importlib.import_module(f"visiontest.{module}").fixture_cases()
             metafunc.parametrize(name, list(cases.values()), ids=list(cases), indirect=True, scope="function")
 
 

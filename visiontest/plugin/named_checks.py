@@ -11,7 +11,7 @@ import pytest
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.algorithm import Algorithm, by_name, name_of
 from visiontest.gates import properties
-from visiontest.gates.properties.subject import EQUIVARIANT_KINDS, INVARIANT_KINDS, check_kind
+from visiontest.gates.properties.calling import EQUIVARIANT_KINDS, INVARIANT_KINDS, check_kind
 
 Test = Callable[..., Any]
 Plan = tuple[Callable[..., None], dict[str, Any]]

@@ -23,7 +23,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Row:
+class LeaderboardRow:
     algorithm: str
     condition: tuple[AxisValue, ...]
     standings: dict[str, Standing] = field(default_factory=dict)
@@ -35,7 +35,7 @@ class Leaderboard:
 
     axes: list[str]
     metrics: list[str]
-    rows: list[Row]
+    rows: list[LeaderboardRow]
     caption: str
 
     def table(self) -> Table:
@@ -52,13 +52,13 @@ def leaderboard(result: Result) -> Leaderboard:
     metrics = {name: result.metrics[name] for name in plain_metrics(result)}
     varying = [axis for axis, values in result.axes().items() if axis != "algorithm" and len(values) > 1]
     apart = [axis for axis in varying if any(axis in metric.separate for metric in metrics.values())]
-    contests: dict[tuple[AxisValue, ...], dict[str, Row]] = {}
+    contests: dict[tuple[AxisValue, ...], dict[str, LeaderboardRow]] = {}
     for name in metrics:
         groups: dict[tuple[AxisValue, ...], list[Cell]] = {}
         for cell in result.cells(name):
             groups.setdefault(tuple(cell.where.get(axis, "") for axis in ("algorithm", *apart)), []).append(cell)
         for key, cells in groups.items():
-            row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), Row(str(key[0]), key[1:]))
+            row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), LeaderboardRow(str(key[0]), key[1:]))
             flagged = _flagged(result, name, dict(zip(("algorithm", *apart), key, strict=True)))
             row.standings[name] = Standing(*_overall(cells, len(groups)), flagged)
     signs = {name: metric.sign for name, metric in metrics.items() if metric.better}
@@ -72,10 +72,10 @@ def _flagged(result: Result, metric: str, where: Where) -> bool:
     return any(agrees(flag.where, where) and (not flag.metrics or metric in flag.metrics) for flag in result.flags)
 
 
-def _ranked(rows: list[Row], signs: dict[str, int]) -> list[Row]:
+def _ranked(rows: list[LeaderboardRow], signs: dict[str, int]) -> list[LeaderboardRow]:
     """Mark the best on each metric, and sort by the first. A flagged score never wins."""
 
-    def merit(row: Row, name: str) -> float:
+    def merit(row: LeaderboardRow, name: str) -> float:
         standing = row.standings.get(name)
         return -np.inf if standing is None or standing.flagged else signs[name] * standing.score
 

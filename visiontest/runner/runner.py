@@ -22,9 +22,9 @@ from visiontest.runner.caller import Caller
 from visiontest.runner.determinism import controlled_libraries
 from visiontest.runner.invoke import same_values
 from visiontest.runner.shipping import Surroundings, pack
-from visiontest.runner.worker import CannotLoad, Job, Parcel
+from visiontest.runner.worker import CannotLoad, Job, PackedCode
 
-Task = TypeVar("Task")
+Work = TypeVar("Work")
 Answer = TypeVar("Answer")
 
 # About what it costs to start workers and import the libraries in them.
@@ -68,8 +68,8 @@ class Runner:
 
     def map(
         self,
-        work: Callable[[Mapping[str, Caller], Task], Answer],
-        tasks: Sequence[Task],
+        work: Callable[[Mapping[str, Caller], Work], Answer],
+        tasks: Sequence[Work],
         *,
         description: str = "running",
     ) -> list[Answer]:
@@ -135,8 +135,8 @@ class Runner:
                 workers = len(client.nthreads())
             folder = None if remote else Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="visiontest-")))
             job = Job(
-                _parcel(self._token, self.algorithms, folder),
-                _parcel(uuid.uuid4().hex, work, folder),
+                _packed_code(self._token, self.algorithms, folder),
+                _packed_code(uuid.uuid4().hex, work, folder),
                 self.seed,
                 replace(settings, scheduler=None),
                 None if remote else Surroundings.here(),
@@ -219,9 +219,9 @@ def _pack(value: object, remote: bool) -> bytes:
         raise _Unfit(f"it cannot be sent to a worker ({error})") from None
 
 
-def _parcel(token: str, value: object, folder: Path | None) -> Parcel:
+def _packed_code(token: str, value: object, folder: Path | None) -> PackedCode:
     content = _pack(value, remote=folder is None)
     if folder is None:
-        return Parcel(token, content)
+        return PackedCode(token, content)
     (folder / token).write_bytes(content)
-    return Parcel(token, str(folder / token))
+    return PackedCode(token, str(folder / token))

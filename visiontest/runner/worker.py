@@ -19,7 +19,7 @@ _RUNNER = Path(__file__).parent
 _IDLE_SECONDS = 3
 
 
-class Parcel(NamedTuple):
+class PackedCode(NamedTuple):
     """Packed code that many chunks share: as bytes, or, on the same machine, in a file."""
 
     token: str
@@ -30,8 +30,8 @@ class Parcel(NamedTuple):
 
 
 class Job(NamedTuple):
-    algorithms: Parcel
-    work: Parcel
+    algorithms: PackedCode
+    work: PackedCode
     seed: int
     settings: Settings
     surroundings: Surroundings | None
@@ -106,7 +106,7 @@ def _portable(error: Exception) -> Exception:
     return twin
 
 
-def _keep(role: str, parcel: Parcel, prepare: Callable[[Any], Any]) -> Any:
+def _keep(role: str, parcel: PackedCode, prepare: Callable[[Any], Any]) -> Any:
     if _opened.get(role, ("",))[0] != parcel.token:
         if role == "callers":
             _close_callers()

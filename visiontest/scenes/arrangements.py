@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from visiontest.core.arrays import Floats
 from visiontest.core.seeds import rng_for
-from visiontest.scenes.blocks import Floats, Material, Scene, Solid, box, placed, roof, turn_about_z, upright
+from visiontest.scenes.blocks import Material, Scene, Solid, box, placed, roof, turn_about_z, upright
 
 
 def random_arrangement(scene: int, draw: int) -> list[Floats]:

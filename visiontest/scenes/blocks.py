@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
-Floats = NDArray[np.float64]
+from visiontest.core.arrays import Floats, Indices
 
 # Surfaces that are nearer than this touch. Scenes are a few units wide.
 CONTACT = 1e-7
@@ -34,7 +34,7 @@ class Solid:
 
     planes: Floats
     edges: Floats
-    edge_faces: NDArray[np.intp]
+    edge_faces: Indices
 
     @classmethod
     def around(cls, points: ArrayLike) -> "Solid":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visiontest.scenes.blocks import Floats
+from visiontest.core.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from visiontest.core.arrays import Floats
 from visiontest.core.seeds import rng_for
-from visiontest.scenes.blocks import Floats, Material, Scene, Solid, box, placed, roof
+from visiontest.scenes.blocks import Material, Scene, Solid, box, placed, roof
 
 _TABLE = Material((0.07, 0.07, 0.07), 0.12, 5 * np.eye(3))
 _WOOD_GRAIN = np.array([[9.0, 3.0, 0.4], [-3.0, 9.0, 0.3], [0.3, 0.2, 1.1]])
@@ -17,7 +18,7 @@ _PIER, _GLASS = 0.72, 0.03
 
 
 @dataclass(frozen=True)
-class Model:
+class TurntableObject:
     """`outline` fills the same space as `detailed`, without the seams between bricks of one paint."""
 
     detailed: Scene
@@ -28,7 +29,7 @@ def _slab(x: float, y: float, bottom: float, top: float) -> Floats:
     return box((-x, -y, bottom), (x, y, top))
 
 
-def plain_blocks(variant: int) -> Model:
+def plain_blocks(variant: int) -> TurntableObject:
     """Three, four or five blocks, for variants 0 to 2."""
     layouts = (
         [
@@ -53,10 +54,10 @@ def plain_blocks(variant: int) -> Model:
     corners, grays = zip(*layouts[variant], strict=True)
     materials = [Material((gray, gray, gray), 0.06, _WOOD_GRAIN) for gray in grays]
     scene = Scene([Solid.around(block) for block in corners], materials, _TABLE)
-    return Model(scene, scene)
+    return TurntableObject(scene, scene)
 
 
-def brick_house(variant: int) -> Model:
+def brick_house(variant: int) -> TurntableObject:
     """Two storeys with windows, under a gabled roof. Parts that meet differ in paint, and their bricks a little."""
     rng = rng_for(0, "house", variant)
     parts = list(_house_parts(*((1.65, 1.05), (1.5, 1.2), (1.65, 1.2))[variant], end_windows=1 + (variant == 2)))
@@ -65,7 +66,7 @@ def brick_house(variant: int) -> Model:
         for brick in [corners] if gray == _GLASS else _bricks(corners):
             bricks.append(Solid.around(brick))
             grays.append(gray * (1 + rng.uniform(-_BRICK_VARIATION, _BRICK_VARIATION)))
-    return Model(
+    return TurntableObject(
         Scene(bricks, [Material((gray, gray, gray)) for gray in grays], _TABLE),
         Scene([Solid.around(corners) for corners, _ in parts], [Material((g, g, g)) for _, g in parts], _TABLE),
     )

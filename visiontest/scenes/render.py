@@ -8,9 +8,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from visiontest.core.arrays import Floats, Indices
 from visiontest.core.seeds import rng_for
 from visiontest.scenes import tracing
-from visiontest.scenes.blocks import CONTACT, Floats, Scene
+from visiontest.scenes.blocks import CONTACT, Scene
 from visiontest.scenes.camera import Camera
 
 _ROWS_PER_BAND = 32
@@ -63,7 +64,7 @@ def _geometry(scene: Scene) -> tuple[Floats, NDArray[np.uint64], Floats]:
     bounds: list[Floats] = []
     links: list[list[int]] = []
 
-    def add(members: NDArray[np.intp]) -> None:
+    def add(members: Indices) -> None:
         link = [0, 0, 0]
         links.append(link)
         bounds.append(np.concatenate([boxes[members, 0].min(axis=0), boxes[members, 1].max(axis=0)]))
@@ -79,7 +80,7 @@ def _geometry(scene: Scene) -> tuple[Floats, NDArray[np.uint64], Floats]:
     return np.array(bounds), np.array(links, dtype=np.uint64), planes
 
 
-def _cheapest_split(boxes: Floats, members: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+def _cheapest_split(boxes: Floats, members: Indices) -> list[Indices]:
     """The cut along an axis that gives the least sum of surface area times count."""
 
     def running_cost(ordered: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """The ray tracer's inner loops. A pixel depends on nothing but its place, and only on exactly rounded arithmetic."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from visiontest.scenes.blocks import Floats
+from visiontest.core.arrays import Array, Floats
 
 # The ground is the last row of `planes` and `surfaces`, so it can be looked up like any face.
 GROUND, SKY = -1, -2
@@ -98,7 +97,7 @@ def shade_rows(
     light: tuple[float, float, float],
     reflectivity: float,
     top: int,
-    out: NDArray[Any],
+    out: Array,
 ) -> None:
     """Add each sample's linear RGB to `out`, whose first row is the image's row `top`.
 
@@ -155,7 +154,7 @@ def shade_rows(
 
 
 @_kernel
-def label_pixels(bounds: Floats, links: NDArray[np.uint64], planes: Floats, ray: Floats, out: NDArray[Any]) -> None:
+def label_pixels(bounds: Floats, links: NDArray[np.uint64], planes: Floats, ray: Floats, out: Array) -> None:
     """The plane that each pixel's ray meets, counted from 1; 0 is the ground or the sky."""
     for row in range(out.shape[0]):
         for column in range(out.shape[1]):

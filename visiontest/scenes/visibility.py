@@ -1,9 +1,9 @@
 """Exact hidden-line removal: what a convex solid hides from a point is convex, so it covers one stretch of a line."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from visiontest.scenes.blocks import CONTACT, Floats, Scene, Solid
+from visiontest.core.arrays import Floats, Indices, Mask
+from visiontest.scenes.blocks import CONTACT, Scene, Solid
 from visiontest.scenes.camera import Camera
 
 # What shows of a hidden edge where it meets a visible corner is shorter than this.
@@ -26,7 +26,7 @@ def scene_edges(scene: Scene) -> Floats:
     return np.array(merged)
 
 
-def visible_pieces(edges: Floats, scene: Scene, camera: Camera) -> tuple[Floats, NDArray[np.intp]]:
+def visible_pieces(edges: Floats, scene: Scene, camera: Camera) -> tuple[Floats, Indices]:
     """The parts of `edges` that the camera sees, as (M, 2, 3), and the edge that each is part of."""
     framed = _stretch_inside(edges, camera.frustum, 0.0)
     hidden = np.stack([_stretch_inside(edges, _shadow(solid, camera.position), CONTACT) for solid in scene.solids], 1)
@@ -43,7 +43,7 @@ def visible_pieces(edges: Floats, scene: Scene, camera: Camera) -> tuple[Floats,
     return np.reshape(pieces, (-1, 2, 3)), np.array(owners, dtype=np.intp)
 
 
-def draw_segments(segments: Floats, height: int, width: int) -> NDArray[np.bool_]:
+def draw_segments(segments: Floats, height: int, width: int) -> Mask:
     """(N, 2, 2) segments as 8-connected lines: the nearest pixel in each column, or in each row of a steep one."""
     drawn = np.zeros((height, width), dtype=bool)
     for start, end in segments:

@@ -1,3 +1,1 @@
-from .refine import best_parameters
-
-__all__ = ["best_parameters"]
+from visiontest.search.refine import best_parameters as best_parameters

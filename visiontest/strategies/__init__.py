@@ -1,5 +1,5 @@
 """Hypothesis strategies for transforms, shapes and images. Each shrinks toward something read at a glance."""
 
-import lazy_loader
+from visiontest.base.exports import lazy_exports
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_exports(__name__, __file__)

@@ -1,16 +1,8 @@
-from .choices import items
-from .pictures import images, label_maps
-from .points import contours, point_sets, subsets
-from .transforms import affine_transforms, isometries, similarities
-
-__all__ = [
-    "affine_transforms",
-    "contours",
-    "images",
-    "isometries",
-    "items",
-    "label_maps",
-    "point_sets",
-    "similarities",
-    "subsets",
-]
+from visiontest.strategies.choices import items as items
+from visiontest.strategies.pictures import images as images, label_maps as label_maps
+from visiontest.strategies.points import contours as contours, point_sets as point_sets, subsets as subsets
+from visiontest.strategies.transforms import (
+    affine_transforms as affine_transforms,
+    isometries as isometries,
+    similarities as similarities,
+)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.typing import DTypeLike, NDArray
 
 from visiontest.base.errors import InputError, unknown
+from visiontest.core.arrays import Array
 from visiontest.strategies.choices import check_range, whole
 
 Size = tuple[int, int]
@@ -24,7 +25,7 @@ def images(
     max_side: int = 80,
     color: bool = False,
     dtype: DTypeLike = np.uint8,
-) -> st.SearchStrategy[NDArray[Any]]:
+) -> st.SearchStrategy[Array]:
     """One to five boxes and ellipses with soft edges, on black. They shrink toward one white box.
 
     `shape` fixes the height and the width. `dtype` is uint8, uint16, or a float in [0, 1].
@@ -60,7 +61,7 @@ def _any_size(draw: st.DrawFn, least: int, most: int) -> Size:
 
 
 @st.composite
-def _images(draw: st.DrawFn, sizes: st.SearchStrategy[Size], color: bool, dtype: np.dtype[Any]) -> NDArray[Any]:
+def _images(draw: st.DrawFn, sizes: st.SearchStrategy[Size], color: bool, dtype: np.dtype[Any]) -> Array:
     height, width = draw(sizes)
     tenths, level = st.integers(0, 10), st.integers(0, len(_LEVELS) - 1)
     figures = st.tuples(st.booleans(), st.tuples(*[tenths] * 4), st.tuples(*[level] * (3 if color else 1)))
@@ -79,7 +80,7 @@ def _images(draw: st.DrawFn, sizes: st.SearchStrategy[Size], color: bool, dtype:
     return (np.rint(image * np.iinfo(dtype).max) if dtype.kind == "u" else image).astype(dtype)
 
 
-def _span(side: int, share: float, tenths: int) -> tuple[NDArray[Any], float]:
+def _span(side: int, share: float, tenths: int) -> tuple[Array, float]:
     """Each pixel's offset from a figure's middle along one axis, and half of the figure's length."""
     length, margin = max(2, round(side * share)), side // 8
     start = margin + (side - 2 * margin - length) * tenths // 10

@@ -2,22 +2,21 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError, counted
+from visiontest.core.arrays import Array, Floats
 from visiontest.strategies.choices import check_range, generator, whole
 
-Points = NDArray[np.float64]
 _COORDINATES = st.integers(0, 99)
 _GRAINS = (10, 1, 1, 0.01, 0.01)
 _GRID_POINTS = 100 * 100
 
 
-def point_sets(*, min_size: int = 3, max_size: int = 40) -> st.SearchStrategy[Points]:
+def point_sets(*, min_size: int = 3, max_size: int = 40) -> st.SearchStrategy[Floats]:
     """Distinct points in the square from 0 to 100; some sets lie on whole pixels, and some between them.
 
     Three or more never lie all on one line. They shrink toward the triangle (0, 0), (10, 0), (0, 20), which no
@@ -29,7 +28,7 @@ def point_sets(*, min_size: int = 3, max_size: int = 40) -> st.SearchStrategy[Po
     return _point_sets(min_size, max_size)
 
 
-def contours(*, min_size: int = 4, max_size: int = 60) -> st.SearchStrategy[Points]:
+def contours(*, min_size: int = 4, max_size: int = 60) -> st.SearchStrategy[Floats]:
     """Simple closed curves about 100 wide, as polygons whose last point joins the first.
 
     They run counterclockwise as the image is seen, and shrink toward a diamond with whole coordinates.
@@ -38,7 +37,7 @@ def contours(*, min_size: int = 4, max_size: int = 60) -> st.SearchStrategy[Poin
     return _contours(min_size, max_size)
 
 
-def subsets(points: ArrayLike, /, *, min_size: int = 1) -> st.SearchStrategy[NDArray[Any]]:
+def subsets(points: ArrayLike, /, *, min_size: int = 1) -> st.SearchStrategy[Array]:
     """Some of the points, in their order: a run, or a random choice. They shrink toward the first few."""
     every = np.array(points)
     if every.ndim < 1 or not 0 <= min_size <= len(every):
@@ -57,7 +56,7 @@ def kept_indices(draw: st.DrawFn, count: int, least: int) -> list[int]:
 
 
 @st.composite
-def _point_sets(draw: st.DrawFn, least: int, most: int) -> Points:
+def _point_sets(draw: st.DrawFn, least: int, most: int) -> Floats:
     grain = _GRAINS[draw(st.integers(0, len(_GRAINS) - 1))]
     chosen = draw(st.lists(st.tuples(_COORDINATES, _COORDINATES), max_size=min(most, 12)))
     # Drawn lists are short, and some faults need many points.
@@ -86,18 +85,18 @@ def _round_points() -> Iterator[tuple[int, int]]:
         yield from itertools.product(range(0, 100, step), repeat=2)
 
 
-def _on_one_line(points: Points) -> bool:
+def _on_one_line(points: Floats) -> bool:
     return not _turn(points[0], points[1], points).any()
 
 
-def _turn(start: Points, end: Points, point: Points) -> Points:
+def _turn(start: Floats, end: Floats, point: Floats) -> Floats:
     """Positive on one side of the line from `start` to `end`, and negative on the other."""
     along, out = end - start, point - start
     return along[..., 0] * out[..., 1] - along[..., 1] * out[..., 0]
 
 
 @st.composite
-def _contours(draw: st.DrawFn, least: int, most: int) -> Points:
+def _contours(draw: st.DrawFn, least: int, most: int) -> Floats:
     count = whole(draw, least, most)
     dents = draw(st.lists(st.integers(0, 7), min_size=1, max_size=9))
     turns = np.arange(count) / count
@@ -115,7 +114,7 @@ def _contours(draw: st.DrawFn, least: int, most: int) -> Points:
     return straight
 
 
-def _is_simple(polygon: Points) -> bool:
+def _is_simple(polygon: Floats) -> bool:
     """Whether it runs counterclockwise, and no edge meets another but for its two neighbors."""
     start, end = polygon, np.roll(polygon, -1, axis=0)
     straddles = _turn(start[:, None], end[:, None], start) * _turn(start[:, None], end[:, None], end) <= 0

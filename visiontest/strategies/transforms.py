@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from visiontest.base.errors import InputError
 from visiontest.core.seeds import stable_hash
-from visiontest.degradations.transform import Transform
+from visiontest.core.transform import Transform
 from visiontest.strategies.choices import whole
 
 MAX_SHIFT = 2000

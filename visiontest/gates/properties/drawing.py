@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from visiontest.core.arrays import Array
 from visiontest.core.views import Picture
 from visiontest.gates.properties.spelling import point_words
 
@@ -21,11 +21,11 @@ _FIRST, _LAST, _PALE = np.array([0, 90, 200]), np.array([235, 120, 0]), (200, 20
 class Panel:
     """An image, or points colored from blue to orange by their order, over the pale points `behind`."""
 
-    data: NDArray[Any]
+    data: Array
     caption: str
     _: KW_ONLY
     is_image: bool
-    behind: NDArray[Any] | None = None
+    behind: Array | None = None
     numbered: bool = False
     wrong: bool = False
 
@@ -43,12 +43,12 @@ def draw_panels(panels: Sequence[Panel], *, joined: bool) -> list[Picture]:
     ]
 
 
-def _every_point(panel: Panel) -> NDArray[Any]:
+def _every_point(panel: Panel) -> Array:
     points = np.vstack([panel.data, np.zeros((0, 2)) if panel.behind is None else panel.behind])
     return points if len(points) else np.zeros((1, 2))
 
 
-def _enlarged(image: NDArray[Any]) -> NDArray[Any]:
+def _enlarged(image: Array) -> Array:
     factor = max(1, round(_SIDE / max(image.shape[:2])))
     return image.repeat(factor, axis=0).repeat(factor, axis=1)
 
@@ -61,7 +61,7 @@ def _plotted(panel: Panel, extent: float, joined: bool) -> NDArray[np.uint8]:
     picture = Image.new("RGB", (side, side), "white")
     pen = ImageDraw.Draw(picture)
 
-    def placed(points: NDArray[Any]) -> list[tuple[float, float]]:
+    def placed(points: Array) -> list[tuple[float, float]]:
         return [(x, y) for x, y in (points - center) * scale + side / 2]
 
     spots = placed(panel.data)

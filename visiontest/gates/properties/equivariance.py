@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from visiontest.base.errors import counted
+from visiontest.core.arrays import Array, Mask
 from visiontest.formats.images import to_uint8
 from visiontest.gates.outcome import apart
 from visiontest.gates.properties import mismatch
+from visiontest.gates.properties.calling import EQUIVARIANT_KINDS, AlgorithmUnderTest, check_kind, check_tolerances
+from visiontest.gates.properties.checking import Example, PropertyCheck, Violation, cases_of
 from visiontest.gates.properties.drawing import Panel
-from visiontest.gates.properties.inputs import Source
-from visiontest.gates.properties.moving import Canvas, Group
+from visiontest.gates.properties.inputs import InputSource
+from visiontest.gates.properties.moving import Canvas, TransformGroup
 from visiontest.gates.properties.spelling import output_words
-from visiontest.gates.properties.subject import EQUIVARIANT_KINDS, Subject, check_kind, check_tolerances
-from visiontest.gates.properties.trial import Case, Trial, Violation, cases_of
 
 # Without resampling, points may differ by what a refinement in float32 leaves.
 _POINT_ROUNDING = 0.01
@@ -63,9 +64,9 @@ def assert_equivariant(
     if kind is not None:
         check_kind(kind, EQUIVARIANT_KINDS)
     check_tolerances(tolerance=tolerance, resampled_tolerance=resampled_tolerance, max_distance=max_distance or 0)
-    source = Source(dataset, "images")
-    subject = Subject(algorithm, source, kind, seed)
-    group = Group(
+    source = InputSource(dataset, "images")
+    subject = AlgorithmUnderTest(algorithm, source, kind, seed)
+    group = TransformGroup(
         rotation=rotation,
         reflection=reflection,
         translation=translation,
@@ -77,7 +78,7 @@ def assert_equivariant(
     )
     found_something = False
 
-    def judge(case: Case) -> Violation | None:
+    def judge(case: Example) -> Violation | None:
         nonlocal found_something
         canvas = Canvas(case["a"].data, case["transform"], pad=pad)
         check = functools.partial(_checked, kind=kind, shape=canvas.area.shape)
@@ -101,7 +102,7 @@ def assert_equivariant(
         return Violation(str(case["transform"]), finding, panels)
 
     options = {"tolerance": tolerance, "resampled_tolerance": resampled_tolerance, "max_distance": max_distance}
-    Trial(
+    PropertyCheck(
         gate=assert_equivariant,
         claim=f"The output of {subject.name} moves with its image, under {group}",
         subject=subject,
@@ -114,7 +115,7 @@ def assert_equivariant(
     ).run(example, max_examples)
 
 
-def _checked(output: Any, *, kind: str | None, shape: tuple[int, ...]) -> NDArray[Any]:
+def _checked(output: Any, *, kind: str | None, shape: tuple[int, ...]) -> Array:
     # OpenCV gives None for no points, and (N, 1, 2) or a tuple of keypoints for some.
     if isinstance(output, list | tuple):
         output = [getattr(point, "pt", point) for point in output]
@@ -135,7 +136,7 @@ def _checked(output: Any, *, kind: str | None, shape: tuple[int, ...]) -> NDArra
     return array
 
 
-def _kind_of(output: NDArray[Any], shape: tuple[int, ...]) -> str:
+def _kind_of(output: Array, shape: tuple[int, ...]) -> str:
     if output.shape[:2] != shape:
         return "points"
     if output.dtype.kind in "iu" and output.dtype.itemsize > 1 and output.ndim == 2:
@@ -143,7 +144,7 @@ def _kind_of(output: NDArray[Any], shape: tuple[int, ...]) -> str:
     return "mask" if np.isin(output, (0, output.max())).all() else "map"
 
 
-def _compared(before: NDArray[Any], after: NDArray[Any], canvas: Canvas, kind: str, reach: float) -> mismatch.Mismatch:
+def _compared(before: Array, after: Array, canvas: Canvas, kind: str, reach: float) -> mismatch.Mismatch:
     back = canvas.transform.inverse()
     if kind == "points":
         return mismatch.of_points(before, back(after), canvas.area, reach or _POINT_ROUNDING)
@@ -166,7 +167,7 @@ def _finding(gap: mismatch.Mismatch, kind: str, limit: float, reach: float) -> s
     return f"{what}: a mismatch of {share}, where {allowed} is allowed."
 
 
-def _panels(case: Case, pad: bool, kind: str, before: Any, after: Any, where: NDArray[Any]) -> list[Panel]:
+def _panels(case: Example, pad: bool, kind: str, before: Any, after: Any, where: Array) -> list[Panel]:
     canvas = Canvas(case["a"].data, case["transform"], pad=pad)
     pictures = {
         "a: before": canvas.before,
@@ -181,7 +182,7 @@ def _panels(case: Case, pad: bool, kind: str, before: Any, after: Any, where: ND
     ]
 
 
-def _shown(output: NDArray[Any], kind: str, image: NDArray[Any]) -> NDArray[Any]:
+def _shown(output: Array, kind: str, image: Array) -> Array:
     if kind in ("points", "labels"):
         marks = _dots(output, image.shape[:2]) if kind == "points" else mismatch.boundaries(output)
         return _marked(image, marks, (40, 200, 255))
@@ -190,14 +191,14 @@ def _shown(output: NDArray[Any], kind: str, image: NDArray[Any]) -> NDArray[Any]
     return (values - values.min()) / (np.ptp(values) or 1)
 
 
-def _dots(points: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+def _dots(points: Array, shape: tuple[int, ...]) -> Mask:
     dots, radius = np.zeros(shape, bool), max(shape) // 130
     for x, y in np.rint(points).clip(-radius - 1, max(shape) + radius).astype(int):
         dots[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1] = True
     return dots
 
 
-def _marked(image: NDArray[Any], marks: NDArray[np.bool_], color: tuple[int, int, int] = _MARK) -> NDArray[np.uint8]:
+def _marked(image: Array, marks: Mask, color: tuple[int, int, int] = _MARK) -> NDArray[np.uint8]:
     gray = to_uint8(image).reshape(*marks.shape, -1)[..., :3].mean(axis=2)
     picture = np.repeat((gray * 0.6).astype(np.uint8)[..., None], 3, axis=2)
     # The report shrinks large pictures, and a single pixel would vanish.

@@ -8,20 +8,19 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from hypothesis import Phase, Verbosity, find, settings
-from hypothesis import strategies as st
+from hypothesis import Phase, Verbosity, find, settings, strategies as st
 from hypothesis.errors import NoSuchExample
-from numpy.typing import NDArray
 
 from visiontest import strategies
 from visiontest.base.errors import InputError, unknown
+from visiontest.core.arrays import Array
 from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.item import Item
 from visiontest.core.recipes import short_digest
 from visiontest.core.seeds import stable_hash
-from visiontest.degradations.outline import contour_of
 from visiontest.gates.properties.spelling import array_code, array_words, as_array
 from visiontest.strategies.choices import among
+from visiontest.tasks.contours.extraction import contour_of
 
 FORMS = ("points", "contours", "images")
 _SAMPLE_SIZE = 5
@@ -31,12 +30,12 @@ _SAMPLE_SIZE = 5
 class Input:
     """One shape or image, and the item that it came from, if any."""
 
-    load: Callable[[], NDArray[Any]]
+    load: Callable[[], Array]
     is_image: bool
     item: Item | None = None
 
     @property
-    def data(self) -> NDArray[Any]:
+    def data(self) -> Array:
         return self.load()
 
     def __repr__(self) -> str:
@@ -50,7 +49,7 @@ class Input:
         return words if self.item is None else f"item {self.item.id!r}"
 
 
-class Source:
+class InputSource:
     """The `dataset` and `input` arguments of a property."""
 
     def __init__(self, dataset: Any, form: str) -> None:
@@ -115,12 +114,12 @@ class Source:
             return repr(entry.item.id)
         return self._dataset.expression_for(entry.item.id, entry.item.conditions)
 
-    def _read(self, item: Item) -> NDArray[Any]:
+    def _read(self, item: Item) -> Array:
         if self.is_image:
             return item.image
         return contour_of(item) if item.has_image else contour_of(item, diameter=None)
 
-    def _checked(self, data: NDArray[Any]) -> NDArray[Any]:
+    def _checked(self, data: Array) -> Array:
         numeric = data.dtype.kind in "biuf" and bool(np.isfinite(data).all())
         is_points = data.ndim == 2 and data.shape[1] == 2
         if numeric and not self.is_image and is_points:
@@ -134,7 +133,7 @@ class Source:
         )
 
 
-def _generated(form: str) -> st.SearchStrategy[NDArray[Any]]:
+def _generated(form: str) -> st.SearchStrategy[Array]:
     if form == "images":
         # One size, for distances that compare pixel by pixel, and not square, to show swapped axes.
         return strategies.images(shape=(96, 128))

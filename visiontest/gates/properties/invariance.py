@@ -7,13 +7,13 @@ import numpy as np
 from hypothesis import strategies as st
 
 from visiontest.base.errors import InputError
-from visiontest.degradations.transform import Transform
+from visiontest.core.transform import Transform
+from visiontest.gates.properties.calling import INVARIANT_KINDS, AlgorithmUnderTest, check_kind, check_tolerances
+from visiontest.gates.properties.checking import Example, PropertyCheck, Violation, cases_of
 from visiontest.gates.properties.drawing import Panel
-from visiontest.gates.properties.inputs import Input, Source
-from visiontest.gates.properties.moving import Canvas, Group
-from visiontest.gates.properties.subject import INVARIANT_KINDS, Subject, check_kind, check_tolerances
-from visiontest.gates.properties.trial import Case, Trial, Violation, cases_of
-from visiontest.gates.properties.values import Flat
+from visiontest.gates.properties.inputs import Input, InputSource
+from visiontest.gates.properties.moving import Canvas, TransformGroup
+from visiontest.gates.properties.values import FlatOutput
 from visiontest.strategies.choices import orders
 from visiontest.strategies.points import kept_indices
 
@@ -56,9 +56,9 @@ def assert_isometry_invariant(
     __tracebackhide__ = True
     check_kind(kind, INVARIANT_KINDS)
     check_tolerances(tolerance=tolerance, resampled_tolerance=resampled_tolerance)
-    source = Source(dataset, input)
-    subject = Subject(algorithm, source, kind, seed)
-    group = Group(
+    source = InputSource(dataset, input)
+    subject = AlgorithmUnderTest(algorithm, source, kind, seed)
+    group = TransformGroup(
         rotation=rotation,
         reflection=reflection,
         translation=translation,
@@ -69,7 +69,7 @@ def assert_isometry_invariant(
         is_image=source.is_image,
     )
 
-    def judge(case: Case) -> Violation | None:
+    def judge(case: Example) -> Violation | None:
         inputs, transform = [case[name].data for name in subject.names], case["transform"]
         if not source.is_image:
             return _changed(subject, inputs, list(map(transform, inputs)), "φ({})", str(transform), tolerance)
@@ -81,7 +81,7 @@ def assert_isometry_invariant(
 
     parts = {"transform": group.strategy(), **dict.fromkeys(subject.names, source.strategy)}
     options = {"tolerance": tolerance, "resampled_tolerance": resampled_tolerance, "pad": pad}
-    Trial(
+    PropertyCheck(
         gate=assert_isometry_invariant,
         claim=f"{subject.name} is unchanged by {group}",
         subject=subject,
@@ -123,10 +123,10 @@ def assert_subset_invariant(
     check_tolerances(tolerance=tolerance)
     if not (isinstance(min_points, int) and min_points >= 1):
         raise InputError(f"min_points={min_points!r} is no number of points. Give a whole number from 1 up.")
-    source = _points_only(Source(dataset, input), "subsets")
-    subject = Subject(algorithm, source, "distance", seed)
+    source = _points_only(InputSource(dataset, input), "subsets")
+    subject = AlgorithmUnderTest(algorithm, source, "distance", seed)
     stays = transforms is None and not (rotation or reflection or translation or scale)
-    group = Group(
+    group = TransformGroup(
         rotation=rotation,
         reflection=reflection,
         translation=translation,
@@ -139,12 +139,12 @@ def assert_subset_invariant(
     moves = group.strategy()
 
     @st.composite
-    def cases(draw: st.DrawFn) -> Case:
+    def cases(draw: st.DrawFn) -> Example:
         transform, shape = draw(moves), draw(source.strategy)
         count = len(shape.data)
         return {"transform": transform, "a": shape, "kept": draw(kept_indices(count, min(min_points, count)))}
 
-    def judge(case: Case) -> Violation | None:
+    def judge(case: Example) -> Violation | None:
         whole, transform = case["a"].data, case["transform"]
         part = whole[_indices(case, "kept", len(whole))]
         moved = transform != Transform.identity()
@@ -153,7 +153,7 @@ def assert_subset_invariant(
             (2, ("φ(c)", "a"), (transform(part), whole), transform(whole)),
         )[: 1 + moved]:
             formula = subject.formula(*names)
-            if found := subject.compare(Flat(0.0), subject.value(inputs, formula), tolerance):
+            if found := subject.compare(FlatOutput(0.0), subject.value(inputs, formula), tolerance):
                 allowed = found.limit.replace("they may differ by", "it may be up to")
                 panels = [
                     Panel(inputs[0], f"{names[0]}: the part", is_image=False, behind=behind, wrong=True),
@@ -164,7 +164,7 @@ def assert_subset_invariant(
                 return Violation(f"{kept}, with {transform} (case {number})" if moved else kept, finding, panels.copy)
         return None
 
-    Trial(
+    PropertyCheck(
         gate=assert_subset_invariant,
         claim=f"{subject.name} puts a subset at distance 0 from its shape" + ("" if stays else f", under {group}"),
         subject=subject,
@@ -197,16 +197,16 @@ def assert_order_invariant(
     __tracebackhide__ = True
     check_kind(kind, INVARIANT_KINDS)
     check_tolerances(tolerance=tolerance)
-    source = _points_only(Source(dataset, input), "orders")
-    subject = Subject(algorithm, source, kind, seed)
+    source = _points_only(InputSource(dataset, input), "orders")
+    subject = AlgorithmUnderTest(algorithm, source, kind, seed)
     cyclic = source.form == "contours"
 
     @st.composite
-    def cases(draw: st.DrawFn) -> Case:
+    def cases(draw: st.DrawFn) -> Example:
         shapes: dict[str, Input] = {name: draw(source.strategy) for name in subject.names}
         return {**shapes, "order": draw(orders(len(shapes["a"].data), cyclic=cyclic))}
 
-    def judge(case: Case) -> Violation | None:
+    def judge(case: Example) -> Violation | None:
         points = case["a"].data
         order = _indices(case, "order", len(points))
         if len(order) != len(points):
@@ -221,7 +221,7 @@ def assert_order_invariant(
         )
 
     changes = "a contour's starting point and direction" if cyclic else "the order of points"
-    Trial(
+    PropertyCheck(
         gate=assert_order_invariant,
         claim=f"{subject.name} is unchanged by {changes}",
         subject=subject,
@@ -234,7 +234,7 @@ def assert_order_invariant(
 
 
 def _changed(
-    subject: Subject,
+    subject: AlgorithmUnderTest,
     before: list[Any],
     after: list[Any],
     pattern: str,
@@ -266,7 +266,7 @@ def _changed(
 
 
 def _never_varies(
-    subject: Subject, allowed: bool, way_out: str = ", or allow_constant=True"
+    subject: AlgorithmUnderTest, allowed: bool, way_out: str = ", or allow_constant=True"
 ) -> Callable[[], str | None]:
     def reason() -> str | None:
         if allowed or (output := subject.constant_output()) is None:
@@ -279,13 +279,13 @@ def _never_varies(
     return reason
 
 
-def _points_only(source: Source, what: str) -> Source:
+def _points_only(source: InputSource, what: str) -> InputSource:
     if source.is_image:
         raise InputError(f"Images have no {what} of points. Pass input='points' to use their contours.")
     return source
 
 
-def _indices(case: Case, key: str, count: int) -> list[int]:
+def _indices(case: Example, key: str, count: int) -> list[int]:
     chosen = case[key]
     in_range = isinstance(chosen, list) and all(isinstance(index, int) and 0 <= index < count for index in chosen)
     if not (in_range and 0 < len(set(chosen)) == len(chosen)):

@@ -5,13 +5,12 @@ pixel weighs about the same in a thin edge and in a large mask.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage, spatial
 
-Mask = NDArray[np.bool_]
+from visiontest.core.arrays import Array, Mask
+
 _CROSS = ndimage.generate_binary_structure(2, 1)[..., None]
 # Of the largest value: what float32 arithmetic in another order can change.
 _ROUNDING = 1e-5
@@ -23,14 +22,14 @@ class Mismatch:
 
     wrong: float
     total: float
-    where: NDArray[Any]
+    where: Array
 
     @property
     def share(self) -> float:
         return self.wrong / self.total if self.total else np.inf if self.wrong else 0
 
 
-def of_maps(first: NDArray[Any], second: NDArray[Any], area: Mask, reach: float) -> Mismatch:
+def of_maps(first: Array, second: Array, area: Mask, reach: float) -> Mismatch:
     """What each map has above anything within `reach` pixels in the other, over their mean outline."""
     maps = [values.astype(float).reshape(*area.shape, -1) for values in (first, second)]
     offsets = np.arange(-int(reach), int(reach) + 1)
@@ -44,7 +43,7 @@ def of_maps(first: NDArray[Any], second: NDArray[Any], area: Mask, reach: float)
     return Mismatch(excess[area].sum(), outline, area & (excess > 0))
 
 
-def of_labels(first: NDArray[Any], second: NDArray[Any], area: Mask, reach: float) -> Mismatch:
+def of_labels(first: Array, second: Array, area: Mask, reach: float) -> Mismatch:
     """Pixels outside the pairs of labels that overlap each other most; with a `reach`, the boundaries as maps."""
     if reach:
         return of_maps(boundaries(first), boundaries(second), area, reach)
@@ -58,7 +57,7 @@ def of_labels(first: NDArray[Any], second: NDArray[Any], area: Mask, reach: floa
     return Mismatch(where.sum(), sum(boundaries(labels)[area].sum() for labels in (first, second)) / 2, where)
 
 
-def of_points(first: NDArray[Any], second: NDArray[Any], area: Mask, reach: float) -> Mismatch:
+def of_points(first: Array, second: Array, area: Mask, reach: float) -> Mismatch:
     """The points of each list, inside the area, with none of the other within `reach`."""
     lonely, total = [], 0
     for own, other in ((first, second), (second, first)):
@@ -70,7 +69,7 @@ def of_points(first: NDArray[Any], second: NDArray[Any], area: Mask, reach: floa
     return Mismatch(sum(map(len, lonely)), total, np.vstack(lonely))
 
 
-def boundaries(labels: NDArray[Any]) -> Mask:
+def boundaries(labels: Array) -> Mask:
     """The pixels whose right or lower neighbor has another label."""
     marked = np.zeros(labels.shape, bool)
     marked[:, :-1] = labels[:, :-1] != labels[:, 1:]

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from numpy.typing import NDArray
 
 from visiontest import strategies
 from visiontest.base.errors import InputError
-from visiontest.degradations.transform import Transform
+from visiontest.core.arrays import Array
+from visiontest.core.transform import Transform
 from visiontest.gates.properties.spelling import and_list
 from visiontest.strategies.choices import among
 from visiontest.strategies.transforms import MAX_SHIFT, SCALES
@@ -21,7 +21,7 @@ _MARGIN = 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class Group:
+class TransformGroup:
     rotation: bool
     reflection: bool
     translation: bool
@@ -102,7 +102,7 @@ class Canvas:
     `transform` maps the one to the other, and `area` marks the image's own pixels in `before`.
     """
 
-    def __init__(self, image: NDArray[Any], transform: Transform, *, pad: bool) -> None:
+    def __init__(self, image: Array, transform: Transform, *, pad: bool) -> None:
         height, width = image.shape[:2]
         shape = _room(height, width, transform) if pad else (height, width)
         top, left = (shape[0] - height) // 2, (shape[1] - width) // 2
@@ -131,7 +131,7 @@ def _room(height: int, width: int, transform: Transform) -> tuple[int, int]:
     return (max(wide, high),) * 2 if transform.matrix[0, 1] else (high, wide)
 
 
-def _background(image: NDArray[Any]) -> float:
+def _background(image: Array) -> float:
     """The value of most of the border, as around a silhouette; black where there is none."""
     border = np.concatenate([side.ravel() for side in (image[0], image[-1], image[:, 0], image[:, -1])])
     values, counts = np.unique(border, return_counts=True)

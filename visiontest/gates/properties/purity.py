@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from visiontest.gates.outcome import apart
-from visiontest.gates.properties.drawing import Panel
-from visiontest.gates.properties.inputs import Source
-from visiontest.gates.properties.subject import (
+from visiontest.gates.properties.calling import (
     EQUIVARIANT_KINDS,
     INVARIANT_KINDS,
-    Subject,
+    AlgorithmUnderTest,
     check_kind,
     check_tolerances,
 )
-from visiontest.gates.properties.trial import Case, Trial, Violation, cases_of
+from visiontest.gates.properties.checking import Example, PropertyCheck, Violation, cases_of
+from visiontest.gates.properties.drawing import Panel
+from visiontest.gates.properties.inputs import InputSource
 
 
 def assert_deterministic(
@@ -39,9 +39,9 @@ def assert_deterministic(
     __tracebackhide__ = True
     check_tolerances(tolerance=tolerance)
     source = _source(dataset, kind, input)
-    subject = Subject(algorithm, source, kind, seed)
+    subject = AlgorithmUnderTest(algorithm, source, kind, seed)
 
-    def judge(case: Case) -> Violation | None:
+    def judge(case: Example) -> Violation | None:
         inputs, formula = [case[name].data for name in subject.names], subject.formula()
         first = subject.value(inputs, formula)
         subject.value([case["between"].data] * len(inputs), subject.formula(*["between"] * len(inputs)))
@@ -51,7 +51,7 @@ def assert_deterministic(
         return Violation("a second call", gap.between(f"First {formula}", f"then {formula}"), panels.copy)
 
     keys = [*subject.names, "between"]
-    Trial(
+    PropertyCheck(
         gate=assert_deterministic,
         claim=f"{subject.name} is deterministic",
         subject=subject,
@@ -76,9 +76,9 @@ def assert_input_unchanged(
     """The arrays that an algorithm is given hold the same values after the call."""
     __tracebackhide__ = True
     source = _source(dataset, kind, input)
-    subject = Subject(algorithm, source, kind, seed, adapter=_watched)
+    subject = AlgorithmUnderTest(algorithm, source, kind, seed, adapter=_watched)
 
-    def judge(case: Case) -> Violation | None:
+    def judge(case: Example) -> Violation | None:
         changes = subject.call([case[name].data for name in subject.names], subject.formula())
         # For a batch, the one entry is taken out of the list.
         changes = changes if isinstance(changes, list) else [changes]
@@ -87,7 +87,7 @@ def assert_input_unchanged(
                 return _violation(name, case[name].data, change, source.is_image, subject.formula())
         return None
 
-    Trial(
+    PropertyCheck(
         gate=assert_input_unchanged,
         claim=f"{subject.name} leaves its input unchanged",
         subject=subject,
@@ -98,9 +98,9 @@ def assert_input_unchanged(
     ).run(example, max_examples)
 
 
-def _source(dataset: Any, kind: str, form: str | None) -> Source:
+def _source(dataset: Any, kind: str, form: str | None) -> InputSource:
     check_kind(kind, (*INVARIANT_KINDS, *EQUIVARIANT_KINDS))
-    return Source(dataset, form or ("points" if kind in INVARIANT_KINDS else "images"))
+    return InputSource(dataset, form or ("points" if kind in INVARIANT_KINDS else "images"))
 
 
 class _Change:

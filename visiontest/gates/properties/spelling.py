@@ -6,16 +6,16 @@ import zlib
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError, counted
 from visiontest.base.limits import MAX_PIXELS
+from visiontest.core.arrays import Array
 
 _PACKED = "npy:"
 _NUMBERS_SPELLED = 120
 
 
-def array_code(array: NDArray[Any], *, exact_dtype: bool) -> str:
+def array_code(array: Array, *, exact_dtype: bool) -> str:
     """A list where that is short, and else the array's compressed bytes as text."""
     if not exact_dtype and array.size <= _NUMBERS_SPELLED:
         return _list_code(array.tolist())
@@ -24,7 +24,7 @@ def array_code(array: NDArray[Any], *, exact_dtype: bool) -> str:
     return repr(_PACKED + base64.b64encode(zlib.compress(content.getvalue(), 9)).decode())
 
 
-def as_array(value: Any) -> NDArray[Any]:
+def as_array(value: Any) -> Array:
     """An array from what `array_code` wrote, or from anything that NumPy takes for one."""
     try:
         if not isinstance(value, str):
@@ -41,11 +41,11 @@ def _list_code(value: Any) -> str:
     return f"[{', '.join(map(_list_code, value))}]" if isinstance(value, list) else repr(value).removesuffix(".0")
 
 
-def point_words(point: NDArray[Any]) -> str:
+def point_words(point: Array) -> str:
     return f"({round(point[0], 2) + 0.0:g}, {round(point[1], 2) + 0.0:g})"
 
 
-def array_words(array: NDArray[Any], *, is_image: bool) -> str:
+def array_words(array: Array, *, is_image: bool) -> str:
     if is_image:
         return f"an image of {array.shape[0]}×{array.shape[1]} pixels"
     return f"[{', '.join(map(point_words, array))}]" if len(array) <= 8 else counted(len(array), "point")

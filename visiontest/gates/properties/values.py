@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from visiontest.core.arrays import Array, Floats
 from visiontest.core.recipes import short_digest
 from visiontest.gates.outcome import apart
 from visiontest.gates.properties.spelling import output_words
@@ -17,13 +17,13 @@ from visiontest.gates.properties.spelling import output_words
 _SMALLEST_SHARE = 1e-7
 
 
-class Flat:
+class FlatOutput:
     """An output as its numbers, and its `layout`: shapes, keys, text and all else that must be equal."""
 
     def __init__(self, output: Any, *, exact_integers: bool = False) -> None:
         self.output = output
         self.layout: list[tuple[str, Any]] = []
-        self._arrays: list[tuple[str, NDArray[Any]]] = []
+        self._arrays: list[tuple[str, Array]] = []
         for path, leaf in _leaves(output, ""):
             if isinstance(leaf, np.ndarray) and leaf.dtype.kind in ("fc" if exact_integers else "biufc"):
                 self._arrays.append((path, leaf))
@@ -33,7 +33,7 @@ class Flat:
         self.numbers = np.concatenate([np.zeros(0), *(array.ravel() for _, array in self._arrays)])
 
     @cached_property
-    def sizes(self) -> NDArray[np.float64]:
+    def sizes(self) -> Floats:
         return np.where(np.isfinite(self.numbers), np.abs(self.numbers), 0)
 
     @property
@@ -92,7 +92,12 @@ class Difference(NamedTuple):
 
 
 def difference(
-    expected: Flat, found: Flat, tolerance: float, usual: Callable[[], Sequence[Flat]], *, by_element: bool = True
+    expected: FlatOutput,
+    found: FlatOutput,
+    tolerance: float,
+    usual: Callable[[], Sequence[FlatOutput]],
+    *,
+    by_element: bool = True,
 ) -> Difference | None:
     """`tolerance` is a share of the expected value or, where that is smaller, of the `usual` outputs' median.
 
@@ -114,7 +119,7 @@ def difference(
     return Difference(*apart(expected.numbers[worst], found.numbers[worst]), expected.place(worst), limit)
 
 
-def _scales(expected: Flat, usual: Sequence[Flat], by_element: bool) -> NDArray[np.float64]:
+def _scales(expected: FlatOutput, usual: Sequence[FlatOutput], by_element: bool) -> Floats:
     peaks = [peak for output in usual if (peak := output.sizes.max(initial=0))]
     overall = max(expected.sizes.max(), float(np.median(peaks)) if peaks else 0)
     if by_element and len(expected.sizes) > 1 and usual and all(o.layout == expected.layout for o in usual):
@@ -123,7 +128,7 @@ def _scales(expected: Flat, usual: Sequence[Flat], by_element: bool) -> NDArray[
     return np.full(len(expected.sizes), overall)
 
 
-def _other_layout(expected: Flat, found: Flat) -> Difference:
+def _other_layout(expected: FlatOutput, found: FlatOutput) -> Difference:
     if isinstance(expected.output, np.ndarray) and np.shape(found.output) != expected.output.shape:
         return Difference(str(expected.output.shape), str(np.shape(found.output)), ".shape")
     return Difference(output_words(expected.output), output_words(found.output))

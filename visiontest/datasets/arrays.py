@@ -1,0 +1,74 @@
+"""A dataset from arrays in memory."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from visiontest.base.errors import InputError
+from visiontest.core.arrays import Array
+from visiontest.core.dataset import Dataset
+from visiontest.core.item import Item
+
+
+def from_arrays(
+    images: Iterable[ArrayLike] | None = None,
+    *,
+    labels: Iterable[Any] | None = None,
+    ids: Iterable[object] | None = None,
+    truth: Mapping[str, Iterable[Any]] | None = None,
+    metadata: Mapping[str, Iterable[Any]] | None = None,
+    name: str = "arrays",
+    fingerprint: str | None = None,
+) -> Dataset:
+    """Images, each `H×W` or `H×W×C`, with one label, id, truth and metadata value for each.
+
+    For shapes given as points, leave out the images and pass `truth={"points": [...]}`.
+
+    A baseline notices when the arrays change by hashing them. If they are computed, and their last bits
+    may differ between machines, name their recipe in `fingerprint` instead, and change it when they change.
+    """
+    given = {"images": images, "labels": labels, "ids": ids}
+    given |= {f"truth[{key!r}]": values for key, values in (truth or {}).items()}
+    given |= {f"metadata[{key!r}]": values for key, values in (metadata or {}).items()}
+    columns: dict[str, Sequence[Any]] = {key: list(values) for key, values in given.items() if values is not None}
+    lengths = {len(values) for values in columns.values()}
+    if len(lengths) > 1:
+        sizes = ", ".join(f"{len(values)} {key}" for key, values in columns.items())
+        raise InputError(f"from_arrays got {sizes}. Give one of each for every item.")
+    items = []
+    for index in range(max(lengths, default=0)):
+        row = {key: values[index] for key, values in columns.items()}
+        item_id = str(row.get("ids", index))
+        items.append(
+            Item(
+                item_id,
+                image=checked_image(row["images"], item_id) if "images" in row else None,
+                label=row.get("labels"),
+                truth={key: row[f"truth[{key!r}]"] for key in truth or {}},
+                metadata={key: row[f"metadata[{key!r}]"] for key in metadata or {}},
+                sources=None if fingerprint is None else [fingerprint, item_id],
+            )
+        )
+    return Dataset(items, name=name)
+
+
+def checked_image(image: ArrayLike, item_id: str) -> Array:
+    pixels = np.array(image)
+    if (
+        pixels.dtype.kind not in "biuf"
+        or not pixels.size
+        or (pixels.ndim != 2 and pixels.shape[2:] not in ((1,), (3,), (4,)))
+    ):
+        raise InputError(
+            f"Image {item_id!r} has shape {pixels.shape} and dtype {pixels.dtype}. "
+            "Pass a sequence of numeric H×W or H×W×3 images, with the channels last."
+        )
+    if pixels.dtype.kind == "f" and not (pixels.min() >= 0 and pixels.max() <= 1):
+        points = " If these are points, pass truth={'points': ...}." if pixels.shape[1:] == (2,) else ""
+        raise InputError(
+            f"Image {item_id!r} holds floats from {pixels.min():g} to {pixels.max():g}. "
+            f"Scale them to [0, 1], or convert them to uint8.{points}"
+        )
+    return pixels

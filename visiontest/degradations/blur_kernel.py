@@ -1,0 +1,16 @@
+"""The compiled loop of the blurs. Import this module only when it is needed."""
+
+from numba import njit
+
+from visiontest.core.arrays import Array
+
+
+@njit(cache=True)
+def add_shifted(padded: Array, rows: Array, columns: Array, weights: Array, out: Array) -> None:
+    """A convolution as whole lines times a weight, which the compiler turns into vector instructions."""
+    for row in range(out.shape[0]):
+        target = out[row]
+        for tap in range(len(weights)):
+            source, weight = padded[row + rows[tap], columns[tap] :], weights[tap]
+            for index in range(len(target)):
+                target[index] += weight * source[index]

@@ -1,0 +1,1 @@
+"""The loop that every image task shares: load, degrade, call, score."""

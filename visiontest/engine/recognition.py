@@ -1,0 +1,177 @@
+"""Classifiers under image degradations."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from visiontest.base.errors import InputError, unknown
+from visiontest.core.arrays import Array
+from visiontest.core.builder import ResultBuilder
+from visiontest.core.dataset import Dataset, as_dataset
+from visiontest.core.evidence import worst_gallery
+from visiontest.core.item import Item
+from visiontest.core.metric import Metric
+from visiontest.core.result import Result
+from visiontest.core.views import Matrix, Table, View
+from visiontest.engine import tallies
+from visiontest.engine.answers import RATES, answer_code, as_text, check_answers, code_of, make_reader
+from visiontest.engine.levels import CLEAN, Plan, degradation_recipe, make_plan
+from visiontest.engine.showing import curve_views
+from visiontest.engine.sweeps import METHOD, Swept
+from visiontest.engine.trials import Findings, Scorer
+from visiontest.runner.runner import Runner
+
+Confusion = dict[str, dict[str, Counter[str]]]
+_MOST_CLASSES_DRAWN = 30
+_LAST_PLACE = 1e9
+_TOP = Metric(
+    better="higher",
+    rate=True,
+    reduction="robustness.top",
+    cutoff=True,
+    description="The share of images whose own label is among the k best scores. A tie counts against it.",
+)
+
+
+def image_recognition(
+    classifiers: Any,
+    dataset: Dataset,
+    /,
+    *,
+    degradations: Any = None,
+    severities: float | Sequence[float] | None = None,
+    strengths: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
+    classes: Iterable[Any] | None = None,
+    rival: str | None = None,
+    repeats: int = 1,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Result:
+    """Score `classifier(image)`, which returns a label or a score for each class, on degraded images.
+
+    The metric is `recognition_rate`. Where the dataset has no labels it is `agreement` with the answer for the
+    clean image. Either comes with `<name>_area`, the area under its curve. The other options are `sweep`'s.
+
+    classes: the class of each score, in order. Classifiers that give scores are also measured by `top@k`.
+    rival: the name of one of the classifiers; the others get `relative_error`, their errors over its errors.
+
+    `details["confusion"][classifier][degradation or "clean"][label][answer]` counts the answers.
+    """
+    dataset, runner = as_dataset(dataset), Runner(classifiers, seed=seed, jobs=jobs)
+    plan, reader = make_plan(degradations, severities, strengths, always_clean=True), make_reader(dataset, classes)
+    name = "recognition_rate" if reader.labelled else "agreement"
+    _check_rival(rival, list(runner.algorithms), plan)
+    relative = Metric(
+        better="lower",
+        bounds=(0, np.inf),
+        reduction="robustness.error_ratio",
+        description=f"Misses over all degraded levels, divided by those of {rival!r}. A count of 0 is taken as 0.5.",
+    )
+    metrics = tallies.with_areas({name: RATES[name]}) | {"top@k": _TOP, "relative_error": relative}
+    recipe = {"degradations": degradation_recipe(plan.degradations), "repeats": repeats, "rival": rival}
+    builder = ResultBuilder("image_recognition", dataset, metrics, seed=runner.seed, recipe=recipe, method=METHOD)
+    extras: dict[str, Scorer] = {"answer": answer_code} | ({"rank": reader.rank} if reader.labelled else {})
+    swept = Swept.run(runner, dataset, plan, {name: RATES[name]}, repeats, check=reader, extras=extras)
+    swept.add_to(builder, flag_constant=False)
+    confusion: dict[str, Confusion] = {classifier: {} for classifier in runner.algorithms}
+    for classifier, items, findings in swept.groups():
+        codes = _table(swept, findings, "answer")
+        check_answers(builder, reader, items, codes[:, 0, 0], {"algorithm": classifier, **items[0].conditions})
+        if reader.labelled:
+            _add_ranks(builder, plan, items, _table(swept, findings, "rank"), classifier)
+            _count_answers(confusion[classifier], plan, [*dataset.classes, *(reader.positions or ())], items, codes)
+    if rival is not None:
+        _add_relative_errors(builder, swept, name, rival)
+    if not reader.labelled:
+        builder.note(
+            "The dataset has no labels, so this is agreement with the clean answer, which may itself be wrong."
+        )
+
+    def views(result: Result) -> list[View]:
+        by_class = _class_views(confusion) if reader.labelled else []
+        return [*curve_views(result, plan, [name]), *by_class, worst_gallery(result, name)]
+
+    details = {"confusion": confusion} if reader.labelled else {}
+    return builder.build(views=views, pictures=swept.witness.pictures, rebuild=swept.witness.rebuild, details=details)
+
+
+def _check_rival(rival: str | None, names: Sequence[str], plan: Plan) -> None:
+    if rival is None:
+        return
+    if rival not in names:
+        raise unknown("rival", rival, names)
+    if len(names) < 2 or plan.probes == [CLEAN]:
+        raise InputError(f"rival={rival!r} has nothing to be compared in. Pass a second classifier, and degrade.")
+
+
+def _table(swept: Swept, findings: Sequence[Findings], scorer: str) -> Array:
+    """Items × probes × repeats."""
+    return tallies.stacked(findings, scorer, (len(swept.plan.probes), swept.trials.repeats))[..., 0]
+
+
+def _degraded_columns(plan: Plan) -> dict[str, list[int]]:
+    column = {probe: index for index, probe in enumerate(plan.probes)}
+    columns = {name: [column[at.probe] for at in own if at.probe != CLEAN] for name, own in plan.levels.items()}
+    return {name: own for name, own in columns.items() if own}
+
+
+def _add_ranks(builder: ResultBuilder, plan: Plan, items: Sequence[Item], ranks: Array, classifier: str) -> None:
+    if (ranks == 0).any() or np.isnan(ranks).all():
+        return
+    column = {probe: index for index, probe in enumerate(plan.probes)}
+    for degradation, levels in plan.levels.items():
+        for position, probe in levels:
+            where = {"algorithm": classifier, "degradation": degradation, plan.axis: position}
+            tallies.add_rows(builder, "top@k", items, np.nan_to_num(ranks[:, column[probe]], nan=_LAST_PLACE), **where)
+
+
+def _add_relative_errors(builder: ResultBuilder, swept: Swept, metric: str, rival: str) -> None:
+    groups = [(name, items, _table(swept, findings, metric) != 1) for name, items, findings in swept.groups()]
+    theirs = {items[0]: missed for name, items, missed in groups if name == rival}
+    for name, items, missed in groups:
+        for degradation, columns in _degraded_columns(swept.plan).items() if name != rival else ():
+            rows = np.column_stack([table[:, columns].sum(axis=(1, 2)) for table in (missed, theirs[items[0]])])
+            tallies.add_rows(builder, "relative_error", items, rows, algorithm=name, degradation=degradation)
+
+
+def _count_answers(confusion: Confusion, plan: Plan, known: Iterable[Any], items: Sequence[Item], codes: Array) -> None:
+    names = {code_of(as_text(label)): as_text(label) for label in known} | {code_of(None): "(tie)", -1: "(failed)"}
+    codes = np.nan_to_num(codes, nan=-1).astype(np.int64)
+    parts = {"clean": codes[:, :1, :1]} | {name: codes[:, own] for name, own in _degraded_columns(plan).items()}
+    for part, table in parts.items():
+        for item, answers in zip(items, table, strict=True):
+            counts = confusion.setdefault(part, {}).setdefault(as_text(item.label), Counter())
+            counts.update(names.get(code, "(other)") for code in answers.ravel().tolist())
+
+
+def _class_views(confusions: Mapping[str, Confusion]) -> list[View]:
+    rows: list[list[Any]] = []
+    matrices: list[View] = []
+    for classifier, confusion in confusions.items():
+        clean, parts = confusion["clean"], [part for name, part in confusion.items() if name != "clean"]
+        pooled = {label: sum((part[label] for part in parts or [clean]), Counter[str]()) for label in clean}
+        rates = {label: counts[label] / counts.total() for label, counts in pooled.items()}
+        worst = sorted(rates, key=rates.__getitem__)[:_MOST_CLASSES_DRAWN]
+        for label in worst[:10]:
+            mistake = next((answer for answer, _ in pooled[label].most_common(2) if answer != label), "")
+            images = clean[label].total()
+            rows.append([classifier, label, images, clean[label][label] / images, rates[label], mistake])
+        shown = [label for label in clean if label in worst]
+        others = sum((pooled[label] for label in shown), Counter[str]())
+        columns = shown + [answer for answer, _ in others.most_common() if answer not in shown][:5]
+        matrices.append(
+            Matrix(
+                f"Confusion: {classifier}",
+                shown,
+                columns,
+                [[pooled[label][answer] / pooled[label].total() for answer in columns] for label in shown],
+                row_label="label",
+                column_label="answer",
+                caption=f"Shares of each label's {'degraded' if parts else 'clean'} images"
+                + f", for the {len(shown)} hardest labels" * (len(shown) < len(clean)),
+            )
+        )
+    headings = ["classifier", "label", "images", "rate, clean", "rate, degraded", "most often taken for"]
+    return [Table("Hardest classes", headings, rows), *matrices]

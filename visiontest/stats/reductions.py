@@ -1,0 +1,86 @@
+"""Named ways from per-item statistics (one row an item) to a score.
+
+Saved results hold these names, so a name never changes. `"edges.ods"` is the attribute `ods` of the module that
+`_MODULES` gives for `edges`.
+"""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visiontest.base.errors import InputError, unknown
+
+Rows = NDArray[np.float64]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reduction:
+    """`pool(rows, **options)` gives the score, and `per_item(rows, **options)` one value for each row.
+
+    Without `pool`, the score is the mean of the per-item values. Without `per_item`, an item's value
+    is `pool` of its row alone.
+    """
+
+    pool: Callable[..., float] | None = None
+    per_item: Callable[..., Rows] | None = None
+
+
+def _first_column(rows: Rows) -> Rows:
+    return rows[:, 0]
+
+
+def _ratio(rows: Rows) -> float:
+    numerator, denominator = rows.sum(axis=0)
+    return float(numerator / denominator) if denominator else 0.0
+
+
+def _class_mean(rows: Rows) -> float:
+    """Rows are (value, class number); every class weighs the same."""
+    _, classes = np.unique(rows[:, 1], return_inverse=True)
+    return float(np.mean(np.bincount(classes, rows[:, 0]) / np.bincount(classes)))
+
+
+def _of_values(statistic: Callable[[Rows], Any]) -> Reduction:
+    return Reduction(pool=lambda rows: float(statistic(rows[:, 0])), per_item=_first_column)
+
+
+_registered = {
+    "mean": Reduction(per_item=_first_column),
+    "ratio": Reduction(pool=_ratio),
+    "median": _of_values(np.median),
+    "minimum": _of_values(np.min),
+    "maximum": _of_values(np.max),
+    "class_mean": Reduction(pool=_class_mean, per_item=_first_column),
+}
+_BUILT_IN = frozenset(_registered)
+# A saved result may be opened before its task has been imported.
+_MODULES = {
+    "edges": "visiontest.tasks.edges.reductions",
+    "retrieval": "visiontest.tasks.retrieval.reductions",
+    "robustness": "visiontest.stats.curves",
+}
+
+
+def register_reduction(name: str, pool: Callable[..., float]) -> None:
+    """Name a function from an items × statistics array to a score, for `Metric(reduction=name)`.
+
+    A saved result that uses it loads only where it has been registered.
+    """
+    if name in _BUILT_IN or "." in name:
+        raise InputError(f"The reduction name {name!r} is reserved. Choose another, without a dot.")
+    _registered[name] = Reduction(pool=pool)
+
+
+def find_reduction(name: str) -> Reduction:
+    if name in _registered:
+        return _registered[name]
+    family, _, member = name.partition(".")
+    if family in _MODULES and isinstance(
+        found := vars(importlib.import_module(_MODULES[family])).get(member), Reduction
+    ):
+        return found
+    raise InputError(f"{unknown('reduction', name, _registered)} Add your own with vt.register_reduction.")

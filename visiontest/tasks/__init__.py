@@ -1,0 +1,1 @@
+"""One folder for each topic, with its protocols, metrics, datasets, file formats, reference algorithms and views."""

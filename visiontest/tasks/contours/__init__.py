@@ -1,0 +1,1 @@
+"""Recognition from incomplete contours, after Ghosh and Petkov."""

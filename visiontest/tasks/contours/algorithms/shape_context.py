@@ -1,0 +1,50 @@
+"""The shape context of Belongie, Malik and Puzicha, simplified as in equations 9 to 13 of Ghosh and Petkov."""
+
+import functools
+import importlib
+import math
+from types import ModuleType
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from visiontest.base.errors import InputError
+from visiontest.core.algorithm import Matcher
+from visiontest.core.where import is_number
+from visiontest.degradations.contour_order import as_points
+
+
+def shape_context(*, normalize: bool = True, diameter: float = 76) -> Matcher:
+    """Each point is described by a histogram of where the others lie, in 5 rings of 12 sectors.
+
+    Two points cost their χ² distance. Two shapes cost the sum, over the query's points, of the cheapest reference
+    point. The rings are fixed, so that a part is not mistaken for a smaller whole: they part at 1/16, 1/8, 1/4 and
+    1/2 of `diameter`, and the last takes all that lies beyond. `normalize` divides by the number of points.
+    """
+    if not (is_number(diameter) and 0 < diameter < math.inf):
+        raise InputError(f"diameter={diameter!r} is not a length. Give that of the contours, such as 76.")
+    return Matcher(
+        describe=functools.partial(_describe, diameter=float(diameter)),
+        distance=functools.partial(_distance, bool(normalize)),
+        bounded=True,
+        name="shape context" if normalize else "shape context, not normalized",
+    )
+
+
+def _describe(points: ArrayLike, *, diameter: float) -> NDArray[np.float32]:
+    """`(60, N)`: a column of counts for each point, ring by ring."""
+    contour = as_points(points)
+    counts = np.zeros((60, len(contour)), np.float32)
+    _kernels().count_into_bins(contour, diameter, counts)
+    return counts
+
+
+def _distance(
+    normalize: bool, query: NDArray[np.float32], reference: NDArray[np.float32], bound: float = math.inf
+) -> float:
+    return _kernels().shape_cost(query, reference, normalize, float(bound))
+
+
+@functools.cache
+def _kernels() -> ModuleType:
+    return importlib.import_module("visiontest.tasks.contours.algorithms.shape_context_kernels")

@@ -1,0 +1,146 @@
+"""The complete contour of an item, which the contour degradations start from."""
+
+import json
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from visiontest.base.errors import InputError, unknown
+from visiontest.core.arrays import Array, Floats
+from visiontest.core.item import Item
+from visiontest.core.recipes import describe
+from visiontest.core.where import is_number
+from visiontest.degradations.contour_order import as_points, walk
+from visiontest.formats.cache import cached
+
+ContourKind = Literal["auto", "outline", "boundaries", "edges", "points"]
+Polarity = Literal["auto", "light", "dark"]
+
+_KINDS = ("auto", "outline", "boundaries", "edges", "points")
+_POLARITIES = ("auto", "light", "dark")
+_DIAMETERS = (4, 4096)
+# Raise this whenever a contour would come out differently.
+_VERSION = 2
+
+
+def contour_of(
+    source: Item | ArrayLike,
+    /,
+    *,
+    diameter: float | None = 76,
+    contour: ContourKind = "auto",
+    polarity: Polarity = "auto",
+    suppression: float = 0.0,
+) -> Floats:
+    """The contour of an item, an image or a list of points: `(N, 2)` pixels `(x, y)`, in order along it.
+
+    diameter: the contour is redrawn at this greatest distance between two of its pixels, connected and one pixel
+        wide, with its least x and y at 0. `None` leaves its size and place, and a list of points as it is.
+    contour: `"outline"` of a silhouette's largest part; all its `"boundaries"`, holes and other parts too;
+        the `"edges"` of a gray image; or the `"points"` given. `"auto"` takes the points of an item without an image,
+        the outline of a `mask` or a two-tone image, and else the edges.
+    polarity: whether a silhouette is `"light"` or `"dark"`. `"auto"` goes by the image's corners and border.
+    suppression: for edges, the weight of surround suppression, which removes texture; 1 is usual.
+    """
+    return extract(source, diameter=diameter, contour=contour, polarity=polarity, suppression=suppression)[0]
+
+
+def extract(
+    source: Item | ArrayLike, *, diameter: float | None, contour: str, polarity: str, suppression: float
+) -> tuple[Floats, str]:
+    """The contour, and which kind it turned out to be."""
+    check_options(diameter, contour, polarity, suppression)
+    name = f"Item {source.id!r}" if isinstance(source, Item) else "The input"
+    data, contour, polarity = _material(source, contour, polarity)
+    compute: Callable[[], tuple[Floats, str]]
+    if contour == "points":
+        data = as_points(data, name)
+        if diameter is None:
+            return data.copy(), contour
+        compute = partial(_from_points, data, diameter)
+    else:
+        data = _as_image(data, name)
+        compute = partial(_from_image, data, diameter, contour, polarity, suppression)
+    try:
+        return cached(
+            "contours", json.dumps(describe([_VERSION, data, diameter, contour, polarity, suppression])), compute
+        )
+    except InputError as error:
+        raise InputError(f"{name} gives no contour: {error}") from None
+
+
+def check_options(diameter: Any, contour: str, polarity: str, suppression: Any) -> None:
+    if diameter is not None and not (is_number(diameter) and _DIAMETERS[0] <= diameter <= _DIAMETERS[1]):
+        raise InputError(
+            f"diameter={diameter!r} cannot be drawn. Give {_DIAMETERS[0]} to {_DIAMETERS[1]} pixels, or None."
+        )
+    if contour not in _KINDS:
+        raise unknown("contour", contour, _KINDS)
+    if polarity not in _POLARITIES:
+        raise unknown("polarity", polarity, _POLARITIES)
+    if not (is_number(suppression) and 0 <= suppression < math.inf):
+        raise InputError(f"suppression={suppression!r} is not a weight. Give 0 for none, or a number such as 1.")
+
+
+def _material(source: Item | ArrayLike, contour: str, polarity: str) -> tuple[Any, str, str]:
+    """The array to work from, with what that settles of the options."""
+    if not isinstance(source, Item):
+        try:
+            array = np.asarray(source)
+        except ValueError:
+            raise InputError("The input has rows of different lengths. Give one image, or N×2 points.") from None
+        return array, "points" if contour == "auto" and array.shape[1:] in ((2,), (1, 2)) else contour, polarity
+    has_mask = "mask" in source.truth
+    if contour == "points" or (contour == "auto" and not source.has_image and not has_mask):
+        return source.truth["points"], "points", polarity
+    if has_mask and contour != "edges" and (polarity == "auto" or not source.has_image):
+        return np.asarray(source.truth["mask"]) != 0, "outline" if contour == "auto" else contour, "light"
+    return source.image, contour, polarity
+
+
+def _as_image(data: Any, name: str) -> Array:
+    image = np.asarray(data)
+    is_image = image.ndim == 2 or (image.ndim == 3 and image.shape[2] <= 4)
+    if not (is_image and image.size and image.dtype.kind in "biuf" and np.isfinite(image).all()):
+        raise InputError(
+            f"{name} has shape {image.shape} and dtype {image.dtype}. "
+            "Give an item, an H×W or H×W×3 image of finite numbers, or N×2 points."
+        )
+    return image
+
+
+def _from_points(points: Floats, diameter: float) -> tuple[Floats, str]:
+    from visiontest.tasks.contours.rasterizing import rasterize, segments_through
+
+    pixels = rasterize(segments_through(points), diameter)
+    return pixels[walk(pixels)], "points"
+
+
+def _from_image(
+    image: Array, diameter: float | None, contour: str, polarity: str, suppression: float
+) -> tuple[Floats, str]:
+    # These take a while to import, and a cached contour needs none of them.
+    from visiontest.tasks.contours import rasterizing as raster, tracing as masks
+
+    gray = masks.stretched_gray(image)
+    if not gray.any():
+        if not (polarity == "light" and image.all()):
+            raise InputError("its image is blank. Replace it, or leave the item out.")
+        gray = np.ones_like(gray)  # a shape that fills its image
+    if contour == "auto":
+        contour = "outline" if polarity != "auto" or masks.is_silhouette(gray) else "edges"
+    if contour != "edges":
+        curves = masks.boundary_curves(masks.foreground(gray, polarity), outer_only=contour == "outline")
+        return raster.rasterize(raster.segments_along(curves), diameter), contour
+
+    from visiontest.tasks.contours.gabor_edges import gabor_edges
+
+    edges = gabor_edges(gray, suppression, diameter)
+    if not len(edges):
+        raise InputError("no edge was found in its image. Lower suppression=, or leave the item out.")
+    pixels = raster.rasterize(raster.segments_between_neighbors(edges), diameter)
+    return pixels[walk(pixels)], contour

@@ -1,0 +1,55 @@
+"""Making one query again."""
+
+from typing import Literal
+
+from visiontest.base.errors import InputError
+from visiontest.base.run import resolve_seed
+from visiontest.core.arrays import Floats
+from visiontest.core.item import Item
+from visiontest.core.where import axis_value
+from visiontest.degradations.contour import GAPS, check_retained
+from visiontest.tasks.contours.extraction import ContourKind, Polarity
+from visiontest.tasks.contours.queries import Degradations, QuerySetup, named_degradations
+
+
+def contour_query(
+    item: Item,
+    degradation: Degradations,
+    retained: float,
+    /,
+    *,
+    seed: int | None = None,
+    repeat: int = 0,
+    side: Literal["left", "right"] | None = None,
+    diameter: float | None = 76,
+    gaps: int = GAPS,
+    aligned: bool = False,
+    isometry: Literal["references", "queries"] | None = None,
+    contour: ContourKind = "auto",
+    polarity: Polarity = "auto",
+    suppression: float = 0.0,
+) -> Floats:
+    """Exactly the points that `contour_recognition`, with the same options, gives an algorithm for this item.
+
+    `degradation` is a name, a function, or `{name: function}`. For occlusion, `side` is the left unless given.
+    """
+    if not isinstance(item, Item):
+        raise InputError(f"contour_query got a {type(item).__name__}. Pass one item, such as dataset['bat-1'].")
+    named = named_degradations(degradation)
+    if len(named) != 1:
+        raise InputError(f"contour_query got {len(named)} degradations, and makes one query. Pass one.")
+    setup = QuerySetup(
+        degradations=named,
+        diameter=diameter,
+        gaps=gaps,
+        aligned=aligned,
+        isometry=isometry,
+        contour=contour,
+        polarity=polarity,
+        suppression=suppression,
+    )
+    trial = setup.trials(item.id, next(iter(named)), float(axis_value("retained", check_retained(retained))))[0]
+    if side is not None and trial.side is None:
+        raise InputError(f"side={side!r} means nothing to {trial.degradation!r}. Give it for occlusion alone.")
+    trial = trial._replace(repeat=repeat, side=side or trial.side)
+    return setup.query(trial, setup.extract(item)[0], resolve_seed(seed))

@@ -1,0 +1,166 @@
+"""The protocol of Ghosh and Petkov, "A cognitive evaluation procedure for contour based shape descriptors".
+
+References are complete contours, and each query is one of them with a part removed. A query is recognized only if
+its own reference is the one nearest; a tie is a miss. The metric is `recognition_rate`, over the axes `degradation`
+and `retained`.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from visiontest.base.errors import InputError, counted, listing
+from visiontest.base.run import resolve_seed
+from visiontest.core.builder import ResultBuilder
+from visiontest.core.dataset import as_dataset
+from visiontest.core.metric import Metric
+from visiontest.core.result import Result
+from visiontest.core.where import axis_value, choices
+from visiontest.degradations.contour import GAPS, check_count, check_retained, depletion
+from visiontest.tasks.contours.extraction import ContourKind, Polarity
+from visiontest.tasks.contours.misses import METRIC, Misses
+from visiontest.tasks.contours.queries import Degradations, Query, QuerySetup, named_degradations
+from visiontest.tasks.contours.quiz import ContourQuiz, Recognition
+
+_LEVELS = (*(percent / 100 for percent in range(5, 90, 5)), 1.0)
+_DEPLETION_LEVELS = (0.02, 0.03, 0.04, *_LEVELS)
+_RATE = Metric(
+    better="higher",
+    rate=True,
+    description="The share of incomplete contours whose right reference is the one nearest. A tie is a miss.",
+)
+
+
+def contour_recognition(
+    algorithms: Any,
+    dataset: Any,
+    /,
+    *,
+    degradations: Degradations = ("deletion", "occlusion", "depletion"),
+    retained: float | Iterable[float] | None = None,
+    repeats: int = 1,
+    diameter: float | Iterable[float] | None = 76,
+    gaps: int = GAPS,
+    queries: Literal["own", "class"] = "own",
+    aligned: bool = False,
+    isometry: Literal["references", "queries"] | None = None,
+    contour: ContourKind = "auto",
+    polarity: Polarity = "auto",
+    suppression: float = 0.0,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Result:
+    """How much of a contour each algorithm needs to recognize it.
+
+    algorithms: each a `distance(query_points, reference_points)`, a `Matcher`, or an object with
+        `fit(contours, labels)` and `predict(contours)`. One call, for a `timeout`, is one query against all references.
+    degradations: names, or functions `fn(points, retained, *, rng)`, or a dict of them. Occlusion is the mean of
+        hiding the left and hiding the right. `gaps` is the number of runs that deletion removes.
+    retained: the fractions of the contour to keep; by default the paper's.
+    repeats: how many random queries each item gives at each condition.
+    diameter: of every contour, in pixels. A list makes it an axis; `None` leaves contours at their own size.
+    queries: `"own"` degrades the references themselves. `"class"` takes the first item of each class as its
+        reference, and degrades the other members.
+    aligned: leave each query in place. Otherwise it is shifted, so that its coordinates do not name its reference.
+    isometry: also rotate, and perhaps reflect, each of the `"references"` or `"queries"` at random.
+    contour, polarity, suppression: how contours are found; see `vt.degradations.contour_of`.
+    """
+    dataset, seed, named = as_dataset(dataset), resolve_seed(seed), named_degradations(degradations)
+    check_count("repeats", repeats)
+    levels = None if retained is None else _distinct("retained", map(check_retained, choices(retained)))
+    setup = QuerySetup(
+        degradations=named,
+        gaps=gaps,
+        aligned=aligned,
+        isometry=isometry,
+        contour=contour,
+        polarity=polarity,
+        suppression=suppression,
+    )
+    is_axis = isinstance(diameter, Iterable)
+    diameters = [None] if diameter is None else _distinct("diameter", choices(diameter))
+    setups = [replace(setup, diameter=size) for size in diameters]
+    recipe = {**vars(setups[0]), "repeats": repeats, "queries": queries}
+    # Which built-in degradations are run is an axis, and may change without making a baseline incomparable.
+    recipe["degradations"] = {name: fn for name, fn in named.items() if QuerySetup().degradations.get(name) is not fn}
+    if is_axis:
+        del recipe["diameter"]
+    method = _method(setup, queries, repeats)
+    builder = ResultBuilder("contour_recognition", dataset, {METRIC: _RATE}, seed=seed, recipe=recipe, method=method)
+    misses = Misses(dataset)
+    for sized in setups:
+        bench = ContourQuiz(algorithms, dataset, setup=sized, queries=queries, seed=seed, jobs=jobs)
+        trials = [
+            trial
+            for name, degrade in named.items()
+            for level in levels or (_DEPLETION_LEVELS if degrade is depletion else _LEVELS)
+            for item_id in bench.answers
+            for trial in sized.trials(item_id, name, level, repeats)
+        ]
+        verdicts = bench.run(trials, description="contour recognition")
+        axes = {"diameter": sized.diameter} if is_axis else {}
+        for name in bench.runner.algorithms:
+            own = [by_algorithm[name] for by_algorithm in verdicts]
+            _record(builder, trials, own, {"algorithm": name, **axes})
+            _flag_degenerate(builder, bench, own, {"algorithm": name, **axes})
+        _note_doubtful_contours(builder, bench)
+        misses.add(axes.get("diameter"), bench, trials, verdicts)
+    return builder.build(views=misses.views, pictures=misses.pictures, rebuild=misses.rebuild)
+
+
+def _distinct(option: str, values: Iterable[Any]) -> list[Any]:
+    found = list(dict.fromkeys(axis_value(option, value) for value in values))
+    if not found:
+        raise InputError(f"{option}= is empty, so nothing would be tested. Give at least one value.")
+    return found
+
+
+def _record(
+    builder: ResultBuilder, trials: Sequence[Query], verdicts: Sequence[Recognition], axes: dict[str, Any]
+) -> None:
+    for trial, verdict in zip(trials, verdicts, strict=True):
+        where = {**axes, "degradation": trial.degradation, "retained": trial.retained}
+        if verdict.error is None:
+            builder.add(METRIC, trial.item_id, verdict.right, **where)
+        else:
+            builder.add_failure([METRIC], trial.item_id, verdict.error, **where)
+
+
+def _flag_degenerate(
+    builder: ResultBuilder, bench: ContourQuiz, verdicts: Sequence[Recognition], where: dict[str, Any]
+) -> None:
+    """One answer to everything is right for one item at every level, and a flat curve passes for monotonic."""
+    given = {verdict.taken_for for verdict in verdicts if verdict.error is None}
+    if len(given) == 1 and len(set(bench.answers.values())) > 1:
+        taken_for = given.pop()
+        answer = f"a tie between {listing(taken_for, 3)}" if len(taken_for) > 1 else listing(taken_for)
+        builder.flag(f"it gave every query the same answer: {answer}", where=where)
+
+
+def _note_doubtful_contours(builder: ResultBuilder, bench: ContourQuiz) -> None:
+    kinds = Counter(bench.kinds.values())
+    if len(kinds) > 1:
+        found = " and ".join(f"{kind} for {counted(count, 'item')}" for kind, count in kinds.items())
+        builder.note(f"The contours are of different kinds: {found}. Pass contour= to treat all alike.")
+    twins: dict[bytes, list[str]] = {}
+    for item_id in bench.references:
+        twins.setdefault(bench.contours[item_id].tobytes(), []).append(item_id)
+    for ids in twins.values():
+        if len(ids) > 1:
+            builder.note(f"The references {listing(ids)} have the same contour, so no distance can tell them apart.")
+
+
+def _method(setup: QuerySetup, queries: str, repeats: int) -> str:
+    source = (
+        "Every item's complete contour is a reference, and each query is one of them"
+        if queries == "own"
+        else "The first item of each class is its reference, and each query is another member's contour"
+    )
+    place = "left in place" if setup.aligned else "shifted at random"
+    turned = f" The {setup.isometry} are rotated, and half of them reflected, at random." if setup.isometry else ""
+    return (
+        f"After Ghosh and Petkov. {source}, degraded and {place}.{turned} A query is recognized only if the right "
+        f"reference is the one nearest; a tie is a miss. Each item is tried {counted(repeats, 'time')} at each "
+        "condition, and under occlusion from both sides."
+    )

@@ -1,0 +1,1 @@
+"""Finding the same points in two images."""

@@ -1,0 +1,1 @@
+"""Edge detectors: Berkeley's boundary benchmark, and the ROC framework's search of parameters."""

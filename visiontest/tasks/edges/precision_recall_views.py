@@ -1,0 +1,102 @@
+"""What the report shows of the benchmark."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from visiontest.core.cell import Cell
+from visiontest.core.dataset import Dataset
+from visiontest.core.evidence import worst_gallery
+from visiontest.core.item import Item
+from visiontest.core.ranking import axis_views
+from visiontest.core.result import Result
+from visiontest.core.views import Attachment, Picture, Plot, Series, View
+from visiontest.core.where import Where, in_words, where_key, without
+from visiontest.runner.runner import Runner
+from visiontest.tasks.edges import reductions as edges
+from visiontest.tasks.edges.berkeley_files import berkeley_files
+from visiontest.tasks.edges.boundary_counts import detection
+from visiontest.tasks.edges.old_scoring import Options, Scored, detect
+from visiontest.tasks.edges.pictures import match_pictures
+
+_MOST_PLOTS = 4
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    dataset: Dataset
+    runner: Runner
+    options: Options
+    scores: Mapping[tuple[Item, str], Scored]
+
+    def views(self, result: Result) -> list[View]:
+        counts = result.cells("ods")
+        conditions: dict[object, list[Cell]] = {}
+        for cell in counts:
+            conditions.setdefault(where_key(without(cell.where, "algorithm")), []).append(cell)
+        groups = list(conditions.values())
+        spread = np.unique(np.linspace(0, len(groups) - 1, _MOST_PLOTS).round().astype(int))
+        return [
+            *(_curves(groups[index]) for index in spread),
+            *axis_views(result, "ods"),
+            worst_gallery(result, "best_f", count=3, title="Worst images, each at its best threshold"),
+            *_attachments(counts),
+        ]
+
+    def pictures(self, item_id: str, where: Where) -> list[Picture]:
+        item, name, options = self.dataset.find(item_id, **where), str(where["algorithm"]), self.options
+        f = edges.pooled_curve(self.scores[item, name].counts[None])[2]
+        threshold = edges.threshold_levels(options.thresholds)[f.argmax()]
+        with self.runner:
+            image, truth, strengths, _ = detect(options, self.runner.callers[name], item)
+        detected = detection(strengths, threshold, thin=options.thin)
+        setting = "" if strengths.dtype == bool else f"threshold {threshold:.3g}"
+        return match_pictures(image, detected, truth, options.pixels(strengths.shape), setting)
+
+    def rebuild(self, item_id: str, where: Where) -> str:
+        has_image = self.dataset.find(item_id, **where).has_image
+        return self.dataset.expression_for(item_id, where) + ".image" * has_image
+
+
+def _curves(cells: Sequence[Cell]) -> Plot:
+    series = [_iso_f(tenths / 10) for tenths in range(1, 10)]
+    for cell in cells:
+        name, (recall, precision, f) = str(cell.where["algorithm"]), edges.pooled_curve(cell.rows)
+        drawn, levels = np.flatnonzero(recall)[::-1], edges.threshold_levels(len(f))
+        if len(np.unique(recall[drawn])) > 1:
+            labels = [f"threshold {levels[at]:.3g}, F {f[at]:.3f}" for at in drawn]
+            series.append(Series(name, recall[drawn].tolist(), precision[drawn].tolist(), labels=labels))
+        best = edges.best_shared_threshold(cell.rows)
+        label = f"ODS {best.f:.3f} at threshold {best.threshold:.3g}"
+        series.append(Series(name, [best.recall], [best.precision], mark="points", labels=[label]))
+    condition = in_words(without(cells[0].where, "algorithm"))
+    return Plot(
+        "Precision and recall" + f" ({condition})" * bool(condition),
+        series,
+        x_label="recall",
+        y_label="precision",
+        x_domain=(0, 1),
+        y_domain=(0, 1),
+        caption="Dots mark ODS. Gray lines join points of equal F, from 0.1 to 0.9.",
+    )
+
+
+def _iso_f(f: float) -> Series:
+    # Even steps of 1/recall would crowd one end, and even steps of recall the other.
+    ratio = np.geomspace(f / (2 - f), (2 - f) / f, 41)
+    recall = np.minimum(f * (1 + ratio) / 2, 1)
+    return Series(f"F = {f:g}", recall.tolist(), np.minimum(recall / ratio, 1).tolist(), mark="guide")
+
+
+def _attachments(cells: Sequence[Cell]) -> list[Attachment]:
+    """With several cells, each name starts with its algorithm and condition."""
+    prefixes = [re.sub(r"[^\w.]+", "-", " ".join(map(str, cell.where.values()))).strip("-.") for cell in cells]
+    if len({prefix.lower() for prefix in prefixes}) < len(cells):
+        prefixes = [f"{number}-{prefix}" for number, prefix in enumerate(prefixes, 1)]
+    return [
+        Attachment(f"{prefix}_{name}" if len(cells) > 1 else name, text)
+        for prefix, cell in zip(prefixes, cells, strict=True)
+        for name, text in berkeley_files(cell.rows).items()
+    ]

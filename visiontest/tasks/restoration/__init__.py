@@ -1,0 +1,1 @@
+"""Algorithms that should give the clean image back."""

@@ -1,0 +1,1 @@
+"""Scoring retrieval runs, after Koutsoudis, Ioannakis, Pratikakis and Chamzas."""

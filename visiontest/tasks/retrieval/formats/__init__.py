@@ -1,0 +1,1 @@
+"""The files that retrieval runs and their truth come in."""

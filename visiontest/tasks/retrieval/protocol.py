@@ -1,0 +1,160 @@
+"""The retrieval protocol."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import Any, Literal
+
+from visiontest.base.errors import InputError, unknown
+from visiontest.base.run import resolve_seed
+from visiontest.base.settings import check_jobs
+from visiontest.core.builder import ResultBuilder
+from visiontest.core.dataset import Dataset
+from visiontest.core.result import Result
+from visiontest.core.where import Where, agrees
+from visiontest.tasks.retrieval import function_runs, list_runs, opening
+from visiontest.tasks.retrieval.conventions import Rules, make_rules
+from visiontest.tasks.retrieval.definitions import NEED_TARGET_COUNT, method_in_words, retrieval_metrics
+from visiontest.tasks.retrieval.pictures import ranked_pictures
+from visiontest.tasks.retrieval.query_conditions import Input, QueryCondition, choose_input, query_conditions
+from visiontest.tasks.retrieval.ranked_runs import ScoredQueries
+from visiontest.tasks.retrieval.scoring import RunScores, record, score_run, scored_queries
+from visiontest.tasks.retrieval.truth import RetrievalTruth, make_truth
+from visiontest.tasks.retrieval.views import retrieval_views
+
+_VERSION = 1
+
+
+def retrieval(
+    runs: Any,
+    dataset: Any = None,
+    /,
+    *,
+    queries: Any = None,
+    row_order: Literal["position", "id"] | None = None,
+    level: Any = None,
+    classes: Any = None,
+    convention: Literal["standard", "psb", "trec"] = "standard",
+    ties: Literal["worst", "best", "column", "id"] | None = None,
+    depth: int | None = None,
+    beta: float = 1.0,
+    over: Literal["queries", "classes"] = "queries",
+    statistic: Literal["mean", "minimum", "maximum"] = "mean",
+    input: Input | None = None,
+    degradations: Any = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Result:
+    """Score how well each run ranks the targets that are relevant to each query.
+
+    runs: `vt.Distances`, `vt.Similarities`, `vt.Embeddings`, the path of a run, a distance function or a
+        `vt.Matcher`; or a dict of them by name.
+    dataset: the targets: a dataset, a list of labels, a mapping from id to label, or the path of a `.cla` file,
+        a table or qrels. Binary ranked lists need none.
+    queries: the same, where the queries are other items than the targets.
+    row_order: whether rows and columns without names follow the truth's `"position"` or its `"id"`.
+    level: of a hierarchy of classes; a list, or `"all"`, makes it an axis.
+    classes: only their members are queries. Every item stays a target.
+    convention: `"psb"` equals Princeton's psbtable, and `"trec"` equals trec_eval.
+    ties: among equal distances the relevant targets come last (`"worst"`) or first (`"best"`), or the targets go
+        by `"column"` or by descending `"id"`. The default is the convention's.
+    depth: each list ends after this many targets.
+    beta: how many times more recall weighs than precision in `f_measure` and `e_measure`.
+    over, statistic: how the queries' values become a score.
+    input: what a function gets of each item: `"image"`, the `"points"` of its contour, or `input(item)`.
+    degradations: of a function's queries, as `{"gaussian_noise": [0, 0.1]}`, or by name for the usual strengths.
+    """
+    check_jobs(jobs)
+    if row_order not in (None, "position", "id"):
+        raise unknown("row_order", row_order, ["position", "id"])
+    rules, seed = make_rules(convention, ties, depth, beta, over, statistic), resolve_seed(seed)
+    named, conditions = opening.named_runs(runs), query_conditions(degradations)
+    if dataset is None:
+        if any(option is not None for option in (queries, level, classes)):
+            raise InputError("queries=, level= and classes= need a truth. Pass one as the second argument.")
+        binary = opening.read_binary_lists(named)
+        truth = list_runs.binary_truth(binary)
+    else:
+        binary, truth = {}, make_truth(dataset, queries, level, classes)
+    if over == "classes" and truth.targets is None:
+        raise InputError(f"{truth.queries.origin} has no classes. Leave out over='classes'.")
+    kind = _input_kind(named, truth, input, conditions)
+    metrics = retrieval_metrics(rules, graded=truth.levels[truth.first_level].graded)
+    recipe = {**asdict(rules), "levels": list(truth.levels), "targets": truth.digest()}
+    if kind is not None:
+        recipe |= {"input": kind, "degradations": {c.where["degradation"]: c.degrade for c in conditions if c.degrade}}
+    builder = ResultBuilder(
+        "retrieval",
+        truth.queries.as_dataset(None if truth.targets is None else truth.first_level),
+        metrics,
+        seed=seed,
+        version=_VERSION,
+        recipe=recipe,
+        method=method_in_words(rules, removes_query=bool((truth.own >= 0).any())),
+    )
+    if truth.targets is None and not binary:
+        builder.note("Qrels do not say how many targets there are, so last_place and fallout are not measured.")
+        metrics = {name: metric for name, metric in metrics.items() if name not in NEED_TARGET_COUNT}
+    details: dict[str, Any] = {}
+    scored = scored_queries(truth, rules, builder, details)
+    row_order = row_order or ("position" if convention == "psb" else None)
+    everything: list[RunScores] = []
+    for name, run in named.items():
+        if binary:
+            everything += score_run(list_runs.binary_source(binary[run], truth, rules), scored, {"algorithm": name})
+        elif opening.is_finished(run):
+            everything += score_run(opening.open_run(name, run, truth, rules, row_order), scored, {"algorithm": name})
+        else:
+            assert kind is not None
+            everything += _score_function(name, run, kind, conditions, truth, rules, scored, seed, jobs)
+    for scores in everything:
+        record(scores, metrics, builder, details)
+    shown = truth.queries.dataset
+    return builder.build(
+        views=partial(retrieval_views, everything),
+        pictures=partial(ranked_pictures, everything, conditions, kind, seed),
+        rebuild=None if shown is None else partial(_rebuild, shown, conditions, kind, seed),
+        details=details,
+    )
+
+
+def _input_kind(
+    runs: Mapping[str, Any], truth: RetrievalTruth, kind: Input | None, conditions: list[QueryCondition]
+) -> Input | None:
+    """What the functions among the runs are given; None where there are none."""
+    finished = [name for name, run in runs.items() if opening.is_finished(run)]
+    if finished and conditions[0].degrade is not None:
+        raise InputError(f"{finished[0]!r} is a finished run, so its queries cannot be degraded. Pass a function.")
+    if len(finished) == len(runs):
+        if kind is not None:
+            raise InputError("input= is for distance functions, and all the runs are finished. Leave it out.")
+        return None
+    if truth.targets is None or truth.targets.dataset is None or truth.queries.dataset is None:
+        raise InputError("A distance function needs items to run on. Pass datasets, not labels or a truth file.")
+    return choose_input(kind, conditions, truth.targets.dataset)
+
+
+def _score_function(
+    name: str,
+    function: Any,
+    kind: Input,
+    conditions: list[QueryCondition],
+    truth: RetrievalTruth,
+    rules: Rules,
+    scored: ScoredQueries,
+    seed: int,
+    jobs: int | None,
+) -> Iterator[RunScores]:
+    with function_runs.function_runner(name, function, truth, kind, seed, jobs) as runner:
+        for condition in conditions:
+            keep = condition is conditions[0]
+            source = function_runs.function_source(runner, condition, kind, truth, rules, keep=keep)
+            yield from score_run(source, scored, {"algorithm": name, **condition.where})
+
+
+def _rebuild(
+    queries: Dataset, conditions: list[QueryCondition], kind: Input | None, seed: int, item_id: str, where: Where
+) -> str:
+    if kind is None:
+        return queries.expression_for(item_id)
+    return next(c for c in conditions if agrees(c.where, where)).expression(queries, item_id, kind, seed)

@@ -1,0 +1,1 @@
+"""Masks and class maps against their truth."""

@@ -1,0 +1,1 @@
+"""Neubert and Protzel's superpixel benchmark: quality against human segmentations, and stability."""

@@ -1,0 +1,33 @@
+"""Liu, Tuzel, Ramalingam and Chellappa's entropy rate superpixels.
+
+Edges of the 8-neighbor graph are chosen greedily, to raise the entropy rate of a random walk on it plus a
+term that favors clusters of one size, until the forest has as many trees as were asked for.
+"""
+
+import numpy as np
+
+from visiontest.core.algorithm import Algorithm, Range
+from visiontest.core.arrays import Array
+from visiontest.tasks.superpixels.algorithms.common import DEFAULT_COUNT, as_rgb, neighbor_pairs, reference
+
+
+def entropy_rate(*, balance: float | None = None, sigma: float | None = None) -> Algorithm:
+    """Exactly `n_segments` connected superpixels.
+
+    `balance` (0.5) evens out their sizes. `sigma` (5) is the color difference, in 8-bit steps, at which pixels
+    stop being alike.
+    """
+    ranges = {"balance": Range(0.05, 5, log=True), "sigma": Range(2, 20, log=True)}
+    return reference("entropy_rate", _entropy_rate, ranges, balance=balance, sigma=sigma)
+
+
+def _entropy_rate(image: Array, n_segments: int = DEFAULT_COUNT, *, balance: float = 0.5, sigma: float = 5) -> Array:
+    from visiontest.tasks.superpixels.algorithms.entropy_rate_kernels import grow_forest
+
+    colors = as_rgb(image).reshape(-1, 3) * 255
+    first, second, distance = neighbor_pairs(image.shape, diagonal=True)
+    difference = np.abs(colors[first] - colors[second]).mean(axis=1) * distance
+    weights = np.maximum(np.exp(-(difference**2) / (2 * sigma**2)), 1e-100)
+    weights /= 2 * weights.sum() or 1
+    roots = grow_forest(first, second, weights, len(colors), int(n_segments), float(balance * n_segments))
+    return np.unique(roots, return_inverse=True)[1].reshape(image.shape[:2])

@@ -48,10 +48,12 @@ def summary(thing):
 
 
 def members(thing):
-    for name, member in vars(thing).items() if inspect.isclass(thing) else ():
-        if not name.startswith("_") and (inspect.isroutine(member) or isinstance(member, property)):
-            bound = getattr(thing, name)
-            yield name + (signature(bound) if callable(bound) else ""), summary(bound)
+    """A class's public methods and properties, with those that it inherits from this package's private classes."""
+    for base in reversed(thing.__mro__) if inspect.isclass(thing) else ():
+        if base is thing or (base.__module__.startswith("visiontest.") and not hasattr(vt, base.__name__)):
+            for name, member in vars(base).items():
+                if name[0] != "_" and (inspect.isroutine(member) or isinstance(member, property)):
+                    yield name, getattr(thing, name)
 
 
 def page():
@@ -60,7 +62,8 @@ def page():
         if (module := name.rpartition(".")[0]) != heading:
             lines.append(f"\n## `{(heading := module)}`\n")
         lines.append(f"- `{name}{signature(thing)}`\\\n  {summary(thing)}")
-        lines += [f"  - `{member}`{f': {text}' if text else ''}" for member, text in members(thing)]
+        for member, value in members(thing):
+            lines.append(f"  - `{member}{signature(value) if callable(value) else ''}`: {summary(value)}")
     return "\n".join(lines).replace("\n\n\n", "\n\n") + "\n"
 
 

@@ -21,11 +21,12 @@ from visiontest.core.dataset import Dataset as Dataset
 from visiontest.core.item import Item as Item
 from visiontest.core.metric import Metric as Metric
 from visiontest.core.precomputed import Precomputed as Precomputed
-from visiontest.core.result import Result as Result
-from visiontest.core.result_file import load_result as load_result
+from visiontest.core.result import Result as Result, load_result as load_result
 from visiontest.core.seeds import rng_for as rng_for
 from visiontest.core.transform import Transform as Transform
 from visiontest.core.where import between as between
+from visiontest.engine.case import Case as Case
+from visiontest.engine.task import Task as Task
 from visiontest.gates.baseline_file import save_baseline as save_baseline
 from visiontest.gates.comparisons import assert_monotonic as assert_monotonic, assert_outperforms as assert_outperforms
 from visiontest.gates.properties.equivariance import assert_equivariant as assert_equivariant

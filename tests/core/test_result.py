@@ -112,7 +112,7 @@ def test_saving_loses_nothing(result, tmp_path, from_values):
     ("spoil", "message"),
     [
         (lambda text: text[:500], "line .* not valid JSON"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "Upgrade visiontest"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "Upgrade visiontest"),
         (lambda text: text.replace('"cells"', '"sells"'), "is damaged"),
         (lambda text: "[]", "not a visiontest-result"),
     ],
@@ -132,6 +132,15 @@ def test_files_of_format_version_1_open_whole():
     run = read_run(FORMATS / "run-1")
     assert run.headline == "1 of 2 gates failed"
     assert run.failed[0].outcome.evidence[0].pictures[0].caption == "clean"
+
+
+@pytest.mark.parametrize("name", ["result-2.json", "baseline-2.json"])
+def test_samples_of_version_2_open(name):
+    """Image k has k pixels of gray 40 k, which `brightness` lifts by 51."""
+    vt.register_reduction("mean_of_all", lambda rows: float(np.concatenate([[[0]], *rows[:, 0]]).mean()))
+    saved = vt.load_result(FORMATS / name)
+    assert saved.select(degradation="brightness").curve("level", over="strength") == {0: 200 / 4, 0.2: 353 / 4}
+    assert saved.per_item("count", degradation="gamma", strength=1) == {"0": 0, "1": 1, "2": 2}
 
 
 def test_text_and_notebook_views(from_values):

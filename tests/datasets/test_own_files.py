@@ -300,7 +300,7 @@ class TestDownload:
         with http.server.HTTPServer(("127.0.0.1", 0), handler) as server, open(archive, "rb") as file:  # noqa: PTH123
             threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
             address = f"http://127.0.0.1:{server.server_port}/pets.zip"
-            source = locate.Source("Pets", address, hashlib.sha256(file.read()).hexdigest())
+            source = locate.Publisher("Pets", address, hashlib.sha256(file.read()).hexdigest())
             yield lambda **changes: monkeypatch.setitem(
                 locate.PUBLISHERS, "pets", dataclasses.replace(source, **changes)
             )

@@ -93,7 +93,7 @@ def test_alpha_only_ever_moves(image_degradation, cat):
 )
 def test_unusable_images_are_refused_at_any_strength(image, message):
     for degradation, severity in itertools.product(vt.degradations.image_degradations().values(), (0, 1)):
-        with pytest.raises(vt.InputError, match=f"{degradation.name} got .*{message}"):
+        with pytest.raises(vt.InputError, match=f"{degradation.name} is .*{message}"):
             degradation(image, degradation.strength(severity))
 
 

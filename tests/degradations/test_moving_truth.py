@@ -79,6 +79,6 @@ def test_truth_that_cannot_move_is_refused_rather_than_left_stale():
     moved = D.elastic_warp.apply(np.zeros((9, 9)), 1, truth=truth).truth
     assert moved["count"] == 3
     for key in ("camera", "center"):
-        with pytest.raises(vt.InputError, match=f"'{key}' has shape"):
+        with pytest.raises(vt.InputError, match=f"'{key}' is of shape"):
             moved[key]
     assert D.fog.apply(np.zeros((9, 9)), 1, truth=truth).truth["center"].tolist() == [3, 4]

@@ -120,6 +120,23 @@ def sweep_boxes():
     return vt.evaluate.sweep(noisy_box, shapes(), metrics=["box_f1", "box_recall"], strengths=strengths)
 
 
+def renamed(algorithm, metric):
+    """A ready metric under another name enters the recipe."""
+    return vt.evaluate.sweep(algorithm, shapes(), metrics={"mine": metric}, degradations="shear", severities=2)
+
+
+def renamed_boxes():
+    return renamed(noisy_box, "box_precision")
+
+
+def renamed_psnr():
+    return renamed(np.copy, "psnr")
+
+
+def renamed_repeatability():
+    return renamed(lambda image: np.reshape(noisy_box(image), (2, 2)), "repeatability")
+
+
 def sweep_failures():
     dataset = D.at_resolutions(shapes(), [36, 48])
     algorithm = vt.Algorithm(fragile, on_error="count")
@@ -201,6 +218,9 @@ SCENARIOS = {
         sweep_mean,
         sweep_boxes,
         sweep_failures,
+        renamed_boxes,
+        renamed_psnr,
+        renamed_repeatability,
         image_recognition,
         breaking_point,
         breaking_point_contours,

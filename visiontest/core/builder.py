@@ -20,8 +20,9 @@ from visiontest.core.result import Result
 from visiontest.core.study import Failure, Flag, ItemRecord, Study
 from visiontest.core.views import Picture, View
 from visiontest.core.where import AxisValue, Where, agrees, axis_value, in_words, where_key
-from visiontest.stats.reductions import Rows
+from visiontest.stats.rows import Rows, as_rows, differing, holds_nan, over_repeats
 
+NO_WORST = "a call failed, and the metric has no worst value to give it"
 _RESERVED_AXES = ("item", "label", "metric")
 
 
@@ -66,8 +67,7 @@ class ResultBuilder:
         An `Item` brings its own `conditions` as axes.
         """
         item_id, condition = self._locate(item, algorithm, where)
-        row = np.asarray(value, dtype=float).reshape(1, -1)
-        self._check(metric, [item_id], row, condition)
+        row = self._checked(metric, [item_id], [value], condition)
         entry = self._entries[metric].setdefault(where_key(condition), (condition, {}))
         if isinstance(entry, Cell):
             raise InputError(
@@ -78,13 +78,7 @@ class ResultBuilder:
     def add_cell(self, metric: str, ids: Sequence[str], values: ArrayLike, /, *, algorithm: str, **where: Any) -> None:
         """Every item of one cell at once. An array given to several metrics is kept, and saved, once."""
         condition = _condition(algorithm, where)
-        rows = np.asarray(values, dtype=float)
-        if not len(ids) or len(rows) != len(ids):
-            raise InputError(
-                f"{metric!r} got {len(rows)} values for {len(ids)} items. Give one for each, and at least one."
-            )
-        rows = rows.reshape(len(ids), -1)
-        self._check(metric, ids, rows, condition)
+        rows = self._checked(metric, ids, values, condition)
         if where_key(condition) in self._entries[metric]:
             raise InputError(
                 f"The cell ({in_words(condition)}) of {metric!r} was added twice. Give each condition once."
@@ -102,11 +96,10 @@ class ResultBuilder:
         self._failures.append(Failure(item_id, condition, reason))
         for name in metrics:
             metric = self._metrics[name]
-            if metric.better and metric.reduction == "mean" and math.isfinite(metric.worst):
+            if metric.has_worst:
                 self.add(name, item, metric.worst, algorithm=algorithm, **where)
             else:
-                problem = "a call failed, and the metric has no worst value to give it"
-                self._flags.append(Flag(problem, (name,), condition, (item_id,)))
+                self._flags.append(Flag(NO_WORST, (name,), condition, (item_id,)))
 
     def flag(
         self, reason: str, /, *, metrics: Iterable[str] = (), items: Iterable[str] = (), where: Where | None = None
@@ -114,6 +107,14 @@ class ResultBuilder:
         """Mark scores as not to be trusted, so that any gate on them fails with this reason."""
         condition = {axis: axis_value(axis, value) for axis, value in (where or {}).items()}
         self._flags.append(Flag(reason, tuple(metrics), condition, tuple(items)))
+
+    def mark_clean(self, **where: Any) -> None:
+        """Say that this place, such as `degradation="fog", severity=0`, holds the one run on clean input.
+
+        All such places can be selected, but they are stored and counted once.
+        """
+        place = {axis: axis_value(axis, value) for axis, value in where.items()}
+        self._study = replace(self._study, clean=(*self._study.clean, place))
 
     def note(self, text: str) -> None:
         """Tell the reader something, without failing any gate."""
@@ -144,6 +145,7 @@ class ResultBuilder:
             raise InputError(f"{self._study.protocol} measured nothing.{cause}")
         for name, own in cells.items():
             self._check_infinities(name, own)
+            self._check_clean(name, own)
         self._flag_dead_algorithms(cells)
         study = replace(
             self._study,
@@ -163,13 +165,18 @@ class ResultBuilder:
             return item.id, _condition(algorithm, {**item.conditions, **where})
         return item, _condition(algorithm, where)
 
-    def _check(self, name: str, ids: Sequence[str], rows: Rows, where: Where) -> None:
+    def _checked(self, name: str, ids: Sequence[str], values: Any, where: Where) -> Rows:
         if name not in self._metrics:
             raise unknown("metric", name, self._metrics)
+        if not len(ids) or len(values) != len(ids):
+            raise InputError(
+                f"{name!r} got {len(values)} values for {len(ids)} items. Give one for each, and at least one."
+            )
         if strangers := set(ids).difference(self._study.items) if len(ids) > 1 else {*ids} - self._study.items.keys():
             raise InputError(f"The items {listing(sorted(strangers))} are not in the dataset. Use its own ids.")
         metric = self._metrics[name]
-        bad, problem = np.isnan(rows), "Make the algorithm and the metric give a number for every item."
+        rows = as_rows(values, metric.columns)
+        bad, problem = holds_nan(rows), "Make the algorithm and the metric give a number for every item."
         if metric.reduction == "mean" and not bad.any():
             if rows.shape[1] != 1:
                 raise InputError(f"{name!r} got {rows.shape[1]} values for item {ids[0]!r}. Give one number.")
@@ -177,7 +184,9 @@ class ResultBuilder:
             bad, problem = (rows < low - 1e-9) | (rows > high + 1e-9), f"It must lie in [{low:g}, {high:g}]."
         if bad.any():
             row, column = np.argwhere(bad)[0]
-            raise InputError(f"{name!r} is {rows[row, column]:g} for item {ids[row]!r} ({in_words(where)}). {problem}")
+            value = np.max(rows[row, column])
+            raise InputError(f"{name!r} is {value:g} for item {ids[row]!r} ({in_words(where)}). {problem}")
+        return rows
 
     def _flag_dead_algorithms(self, cells: Mapping[str, Sequence[Cell]]) -> None:
         """A score of nothing but failures would be flat, and would never regress."""
@@ -204,12 +213,22 @@ class ResultBuilder:
             reason = "an infinite value hides the other items in the mean. Cap the metric"
             self._flags.append(Flag(reason, (name,), dict(cell.where), tuple(np.array(cell.ids)[best].tolist())))
 
+    def _check_clean(self, name: str, cells: Sequence[Cell]) -> None:
+        """Only one of them is stored and gated, which would hide a difference."""
+        first: dict[object, Cell] = {}
+        for cell in cells:
+            if (key := self._study.clean_key(cell.where)) is not None:
+                other = first.setdefault(key, cell)
+                if other.ids != cell.ids or differing(other.rows, cell.rows).any():
+                    places = f"({in_words(other.where)}) and ({in_words(cell.where)})"
+                    raise InputError(f"{name!r} differs at {places}, which are both marked clean. Unmark one.")
+
     def _cell(self, name: str, entry: Cell | tuple[Where, dict[str, list[Rows]]]) -> Cell:
         if isinstance(entry, Cell):
             return entry
         where, repeats = entry
         ids = tuple(item_id for item_id in self._study.items if item_id in repeats)
-        rows = [repeats[i][0] if len(repeats[i]) == 1 else np.mean(repeats[i], axis=0) for i in ids]
+        rows = [repeats[i][0] if len(repeats[i]) == 1 else over_repeats(np.array(repeats[i])) for i in ids]
         return Cell(self._metrics[name], where, ids, np.array(rows))
 
 

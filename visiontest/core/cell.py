@@ -11,7 +11,8 @@ import numpy as np
 from visiontest.base.errors import InputError
 from visiontest.core.metric import Metric
 from visiontest.core.where import Where, in_words, without
-from visiontest.stats.reductions import Rows, find_reduction
+from visiontest.stats.reductions import find_reduction
+from visiontest.stats.rows import Rows
 from visiontest.stats.sample import Sample
 
 

@@ -1,17 +1,13 @@
 """The views of a result whose protocol describes none."""
 
-from typing import TYPE_CHECKING
-
 from visiontest.core.evidence import worst_gallery
+from visiontest.core.measurements import Measurements
 from visiontest.core.tabulate import plain_metrics
 from visiontest.core.views import Curve, View
 from visiontest.core.where import is_number
 
-if TYPE_CHECKING:
-    from visiontest.core.result import Result
 
-
-def default_views(result: "Result") -> list[View]:
+def default_views(result: Measurements) -> list[View]:
     """Each metric along its longest axis, a numeric one if there is any; then the worst items."""
     views: list[View] = []
     names = plain_metrics(result)

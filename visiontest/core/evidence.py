@@ -1,14 +1,10 @@
 """The items behind a score, with their pictures and the line that rebuilds their input."""
 
-from typing import TYPE_CHECKING
-
 from visiontest.core.cell import Cell
+from visiontest.core.measurements import Measurements
 from visiontest.core.tabulate import show
 from visiontest.core.views import Evidence, Gallery, Picture
 from visiontest.core.where import Where, agrees, in_words
-
-if TYPE_CHECKING:
-    from visiontest.core.result import Result
 
 
 def worst_items(cell: Cell, count: int, *, sign: int | None = None) -> list[tuple[str, float]]:
@@ -19,7 +15,9 @@ def worst_items(cell: Cell, count: int, *, sign: int | None = None) -> list[tupl
     return [(item_id, value) for item_id, value in ranked[:count] if value != perfect]
 
 
-def evidence_for(result: "Result", metric: str, item_id: str, where: Where, remark: str, *, pictures: bool) -> Evidence:
+def evidence_for(
+    result: Measurements, metric: str, item_id: str, where: Where, remark: str, *, pictures: bool
+) -> Evidence:
     """What the protocol can show of one item in one cell. Of a mean, it shows the item's worst condition."""
     if result._before_mean is not None:
         cells = [c for c in result._before_mean.cells(metric) if agrees(c.where, where) and item_id in c.ids]
@@ -35,7 +33,7 @@ def evidence_for(result: "Result", metric: str, item_id: str, where: Where, rema
     return Evidence(caption, drawn, study.rebuild(item_id, where) if study.rebuild else "")
 
 
-def worst_gallery(result: "Result", metric: str, *, count: int = 4, title: str = "Worst items") -> Gallery:
+def worst_gallery(result: Measurements, metric: str, *, count: int = 4, title: str = "Worst items") -> Gallery:
     """For each algorithm, its `count` worst items, each once.
 
     Among equally bad ones, those that fail where most others pass come first: they say the most.

@@ -18,6 +18,8 @@ class Metric:
     bounds: the least and greatest possible value. The worse end is what a failed call scores.
     rate: each value is a right/wrong outcome, or a mean of repeats of one; this gives exact statistics.
     reduction, options: the named way from per-item statistics to a score, and its keywords.
+    columns: an item's statistics are a table of this many columns and any number of rows, such as one for each
+        detection. The reduction finds the items' tables in `rows[:, 0]`.
     timing: the value depends on the machine, so baselines leave it out unless asked.
     cutoff: the metric is asked for as `"name@10"`, and the reduction gets `at=10`.
     separate: axes along which its values are not alike, such as in unit. The leaderboard does not average over them.
@@ -31,6 +33,7 @@ class Metric:
     rate: bool = False
     reduction: str = "mean"
     options: Mapping[str, Any] = field(default_factory=dict)
+    columns: int | None = None
     timing: bool = False
     cutoff: bool = False
     separate: tuple[str, ...] = ()
@@ -44,7 +47,11 @@ class Metric:
             raise InputError(f"bounds={self.bounds!r} is empty. Give the least value first.")
         object.__setattr__(self, "bounds", (0.0, 1.0) if self.rate else tuple(map(float, self.bounds)))
         object.__setattr__(self, "separate", tuple(self.separate))
-        find_reduction(self.reduction)
+        if find_reduction(self.reduction).pool is None and self.columns is not None:
+            raise InputError(
+                f"The tables of a metric with columns={self.columns} have no {self.reduction}. "
+                "Name a function that pools them, with vt.register_reduction and reduction=."
+            )
 
     @property
     def sign(self) -> int:
@@ -54,6 +61,11 @@ class Metric:
     @property
     def worst(self) -> float:
         return self.bounds[self.better == "lower"]
+
+    @property
+    def has_worst(self) -> bool:
+        """Whether a failed call can be given the value `worst`."""
+        return bool(self.better) and self.reduction == "mean" and math.isfinite(self.worst)
 
     def at(self, cutoff: float) -> "Metric":
         return replace(self, cutoff=False, options={**self.options, "at": cutoff})

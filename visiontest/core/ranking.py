@@ -4,21 +4,18 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from visiontest.base.errors import InputError, counted, listing, unknown
 from visiontest.core.cell import Cell, aligned
+from visiontest.core.measurements import Measurements
 from visiontest.core.tabulate import aligned_lines, show
 from visiontest.core.views import Curve, Plot, Series, Table, View
 from visiontest.core.where import AxisValue, in_words, is_number, where_key, without
 from visiontest.stats import ranking as stats
 from visiontest.stats.intervals import check_confidence
-from visiontest.stats.reductions import Rows
-
-if TYPE_CHECKING:
-    from visiontest.core.result import Result
+from visiontest.stats.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -202,7 +199,7 @@ class Ranking:
         return f"{text} With about {needed}, the order at a value would come out the same {level} of the time."
 
 
-def rank(result: "Result", metric: str, *, across: str, confidence: float = 0.95) -> Ranking:
+def rank(result: Measurements, metric: str, *, across: str, confidence: float = 0.95) -> Ranking:
     """The ranking of a selection in which no other axis varies."""
     found = rankings(result, metric, across=across, confidence=confidence)
     if len(found) > 1:
@@ -213,7 +210,7 @@ def rank(result: "Result", metric: str, *, across: str, confidence: float = 0.95
     return found[0]
 
 
-def rankings(result: "Result", metric: str, *, across: str, confidence: float = 0.95) -> list[Ranking]:
+def rankings(result: Measurements, metric: str, *, across: str, confidence: float = 0.95) -> list[Ranking]:
     """One ranking for each combination of the other axes."""
     check_confidence(confidence)
     cells, axes = result.cells(metric), result.axes(metric)
@@ -243,7 +240,7 @@ def rankings(result: "Result", metric: str, *, across: str, confidence: float = 
     return found
 
 
-def axis_views(result: "Result", metric: str) -> list[View]:
+def axis_views(result: Measurements, metric: str) -> list[View]:
     """For a protocol: the metric along each axis that varies, and the ranking there, with the others averaged."""
     varying = {axis: values for axis, values in result.axes(metric).items() if axis != "algorithm" and len(values) > 1}
     views: list[View] = []

@@ -1,182 +1,45 @@
-"""Measurements of algorithms × items × conditions."""
+"""What a protocol returns."""
 
-from __future__ import annotations
-
-import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from visiontest.base.errors import InputError, counted, listing, unknown
-from visiontest.core.cell import Cell, mean_cell
-from visiontest.core.metric import Metric
-from visiontest.core.selection import Selection
-from visiontest.core.study import Failure, Flag, Study
+from visiontest.base.errors import InputError
+from visiontest.core.default_views import default_views
+from visiontest.core.measurements import Measurements
+from visiontest.core.ranking import Ranking, rank
+from visiontest.core.result_file import VERSIONS, decode_measurements, result_text
+from visiontest.core.tabulate import as_html, as_text, long_table
 from visiontest.core.views import View
-from visiontest.core.where import AxisValue, in_words, is_number, where_key, without
-from visiontest.stats import intervals
-
-if TYPE_CHECKING:
-    from visiontest.core.ranking import Ranking
+from visiontest.formats.atomic import write_atomically
+from visiontest.formats.documents import read_document
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Measurements):
     """What a protocol returns. It is immutable: `select` and `mean` give new results.
 
     Wherever `**where` appears it takes `algorithm=`, any axis, `label=`, `item=` or a key of the items'
     metadata, each with a value, a list, or `vt.between(low, high)`.
     """
 
-    _study: Study
-    _cells: Mapping[str, tuple[Cell, ...]]
-    flags: tuple[Flag, ...] = ()
-    failures: tuple[Failure, ...] = ()
-    # How this result came from the protocol's own.
-    _whole: Result | None = None
-    _before_mean: Result | None = None
-    _steps: tuple[str, ...] = ()
-
-    @property
-    def protocol(self) -> str:
-        return self._study.protocol
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What the protocol wants a reader to know. Unlike `flags`, notes fail no gate."""
-        return self._study.notes
-
-    @property
-    def details(self) -> Mapping[str, Any]:
-        """The protocol's findings that are not scores, such as the parameters that a search chose."""
-        return MappingProxyType(self._study.details)
-
-    @property
-    def provenance(self) -> dict[str, Any]:
-        study = self._study
-        measured = {"protocol": study.protocol, "protocol version": study.version, "dataset": study.dataset}
-        return {**measured, "seed": study.seed, "options": dict(study.recipe), **study.provenance}
-
-    @property
-    def metrics(self) -> dict[str, Metric]:
-        """Each metric by name. One that needs a cut-off is listed as `"precision@k"`."""
-        return {name: cells[0].metric for name, cells in self._cells.items()}
-
-    @property
-    def algorithms(self) -> list[str]:
-        return [str(name) for name in self.axes().get("algorithm", [])]
-
-    @cached_property
-    def ids(self) -> tuple[str, ...]:
-        """The items that were measured."""
-        groups = {id(cell.ids): cell.ids for cells in self._cells.values() for cell in cells}
-        measured = set().union(*groups.values())
-        return tuple(item_id for item_id in self._study.items if item_id in measured)
-
-    def axes(self, metric: str | None = None, /) -> dict[str, list[AxisValue]]:
-        """The values of each axis, of one metric or of all."""
-        found: dict[str, dict[AxisValue, None]] = {}
-        for cells in self._cells.values() if metric is None else [self.cells(metric)]:
-            for cell in cells:
-                for axis, value in cell.where.items():
-                    found.setdefault(axis, {})[value] = None
-        return {axis: sorted(values) if all(map(is_number, values)) else list(values) for axis, values in found.items()}
-
-    def cells(self, metric: str, /) -> tuple[Cell, ...]:
-        """Each condition that the metric was measured under, with its `where`, `score` and `per_item`."""
-        name, _, cutoff = str(metric).partition("@")
-        if metric in self._cells and cutoff != "k":
-            return self._cells[metric]
-        if f"{name}@k" in self._cells:
-            if not (cutoff.isascii() and cutoff.isdigit() and int(cutoff) > 0):
-                raise InputError(f"The metric {metric!r} needs a whole cut-off of 1 or more, as in '{name}@10'.")
-            return tuple(replace(cell, metric=cell.metric.at(int(cutoff))) for cell in self._cells[f"{name}@k"])
-        if metric in self._root._cells:
-            raise InputError(f"{metric!r} was not measured at {'; '.join(self._steps)}. Widen the selection.")
-        raise unknown("metric", metric, self._cells)
-
-    def select(self, **where: Any) -> Result:
-        """The part at these conditions. A metric that lacks one of the axes is not narrowed by it."""
-        if not where:
-            return self
-        selection = Selection(where, self.axes(), {item_id: self._study.items[item_id] for item_id in self.ids})
-        kept = {name: chosen for name, cells in self._cells.items() if (chosen := selection.cells(cells))}
-        if not kept:
-            raise selection.empty()
-        return replace(
-            self,
-            _cells=kept,
-            flags=selection.flags(self.flags),
-            failures=selection.failures(self.failures),
-            _whole=self._root,
-            _steps=(*self._steps, in_words(where)),
-        )
-
-    def mean(self, *, over: str | Sequence[str]) -> Result:
-        """The result with these axes averaged away; every cell weighs the same."""
-        axes = [over] if isinstance(over, str) else list(over)
-        for axis in axes:
-            if axis not in self.axes():
-                raise unknown("axis", axis, self.axes())
-        averaged = {}
-        for name, cells in self._cells.items():
-            groups: dict[object, list[Cell]] = {}
-            for cell in cells:
-                groups.setdefault(where_key(without(cell.where, *axes)), []).append(cell)
-            averaged[name] = tuple(mean_cell(group, without(group[0].where, *axes)) for group in groups.values())
-        steps = (*self._steps, f"mean over {', '.join(axes)}")
-        return replace(self, _cells=averaged, _whole=self._root, _before_mean=self._before_mean or self, _steps=steps)
-
-    def score(self, metric: str, /, **where: Any) -> float:
-        """The metric's value at one condition."""
-        return self._one_cell(metric, where).score
-
-    def per_item(self, metric: str, /, **where: Any) -> dict[str, float]:
-        """Each item's own value at one condition."""
-        return self._one_cell(metric, where).per_item
-
-    def interval(self, metric: str, /, *, confidence: float = 0.95) -> intervals.Interval:
-        """The two-sided confidence interval over items, of a selection with one cell."""
-        return intervals.interval(self._one_cell(metric, {}).sample, confidence)
-
-    def curve(self, metric: str, /, *, over: str) -> dict[AxisValue, float]:
-        """The score at each value of one axis, in order, of a selection in which no other axis varies."""
-        axes = self.axes(metric)
-        if over not in axes:
-            raise unknown(f"axis of {metric}", over, axes)
-        _refuse_open(metric, {axis: values for axis, values in axes.items() if axis != over})
-        scores = {cell.where[over]: cell.score for cell in self.cells(metric) if over in cell.where}
-        return {value: scores[value] for value in axes[over]}
-
     def ranking(self, metric: str, /, *, across: str, confidence: float = 0.95) -> Ranking:
         """How the algorithms' order changes from one value of an axis to the next."""
-        from visiontest.core.ranking import rank
-
         return rank(self, metric, across=across, confidence=confidence)
 
     @cached_property
     def views(self) -> tuple[View, ...]:
         """The charts, tables and galleries of the whole run. They are made when first asked for."""
-        from visiontest.core.default_views import default_views
-
-        if self._whole is not None:
+        if isinstance(self._whole, Result):
             return self._whole.views
         views = default_views if self._study.views is None else self._study.views
         return tuple(views(self) if callable(views) else views)
 
     def save(self, path: str | Path) -> None:
         """Write versioned JSON that `vt.load_result` reads."""
-        from visiontest.core.result_file import save_result
-
-        save_result(self, Path(path))
+        write_atomically(Path(path), result_text(self, self.views))
 
     def to_pandas(self, *, per_item: bool = False) -> Any:
         """A data frame with a row for each metric and cell, or for each item too."""
-        from visiontest.core.tabulate import long_table
-
         try:
             import pandas
         except ImportError:
@@ -184,50 +47,21 @@ class Result:
         table = long_table(self, per_item=per_item)
         return pandas.DataFrame(table.rows, columns=table.columns)
 
-    @property
-    def _root(self) -> Result:
-        return self._whole or self
-
-    @cached_property
-    def _key(self) -> str:
-        """The same for equal measurements, as when each xdist worker runs one shared fixture."""
-        study = self._study
-        digest = hashlib.sha256(repr((study.protocol, study.dataset, study.seed, study.recipe)).encode())
-        digest.update(repr([record.fingerprint for record in study.items.values()]).encode())
-        for name, cells in self._cells.items():
-            for cell in cells:
-                digest.update(repr((name, dict(cell.where))).encode())
-                digest.update(b"" if cell.metric.timing else cell.rows.tobytes())
-        return digest.hexdigest()[:16]
-
-    def _one_cell(self, metric: str, where: Mapping[str, Any]) -> Cell:
-        own_axes = self.axes(metric)
-        for axis in where:
-            if axis not in own_axes and axis in self.axes():
-                raise InputError(f"The metric {metric!r} has no axis {axis!r}. Its axes are {listing(own_axes)}.")
-        selected = self.select(**where)
-        cells = selected.cells(metric)
-        if len(cells) > 1:
-            _refuse_open(metric, selected.axes(metric))
-            raise InputError(f"{metric!r} has {len(cells)} cells here. Choose one from result.cells({metric!r}).")
-        return cells[0]
-
-    def __repr__(self) -> str:
-        parts = [self._study.dataset, counted(len(self.ids), "item"), listing(self.algorithms, 4), *self._steps]
-        return f"<Result of {self.protocol}: {'; '.join(parts)}>"
-
     def __str__(self) -> str:
-        from visiontest.core.tabulate import as_text
-
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        from visiontest.report.notebook import notebook_view
-
-        return notebook_view(self)
+        return as_html(self)
 
 
-def _refuse_open(metric: str, axes: Mapping[str, Sequence[AxisValue]]) -> None:
-    if left_open := {axis: values for axis, values in axes.items() if len(values) > 1}:
-        offered = "; ".join(f"{axis}: {listing(values, 25)}" for axis, values in left_open.items())
-        raise InputError(f"{metric!r} has several values here. Choose one of each, or take mean(over=...). {offered}.")
+def load_result(path: str | Path) -> Result:
+    """Read a saved result, or a baseline. Scores, intervals, gates and reports all work on it."""
+    document = read_document(Path(path), VERSIONS)
+    try:
+        return decode_measurements(document, Result)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise InputError(
+            f"{path} is damaged ({type(error).__name__}: {error}). Restore it, or write it again."
+        ) from None

@@ -1,57 +1,41 @@
 """Results as versioned JSON. A baseline is the same layout without views, and with fewer digits."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from visiontest.base.errors import InputError
 from visiontest.core.cell import Cell
+from visiontest.core.measurements import Measurements
 from visiontest.core.metric import Metric
-from visiontest.core.result import Result
 from visiontest.core.study import Failure, Flag, ItemRecord, Study
-from visiontest.core.views import from_plain, to_plain
-from visiontest.formats.atomic import write_atomically
-from visiontest.formats.documents import LineByLine, dump_document, read_document
+from visiontest.core.views import View, from_plain, to_plain
+from visiontest.formats.documents import LineByLine, dump_document
+from visiontest.stats.rows import as_table, differing, holds_nan
 
 RESULT_FORMAT, BASELINE_FORMAT = "visiontest-result", "visiontest-baseline"
-VERSIONS = {RESULT_FORMAT: 1, BASELINE_FORMAT: 1}
+VERSIONS = {RESULT_FORMAT: 2, BASELINE_FORMAT: 2}
+
+M = TypeVar("M", bound=Measurements)
 
 
-def save_result(result: Result, path: Path) -> None:
-    write_atomically(path, result_text(result))
-
-
-def load_result(path: str | Path) -> Result:
-    """Read a saved result, or a baseline. Scores, intervals, gates and reports all work on it."""
-    document = read_document(Path(path), VERSIONS)
-    try:
-        return decode_result(document)
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
-        raise InputError(
-            f"{path} is damaged ({type(error).__name__}: {error}). Restore it, or write it again."
-        ) from None
-
-
-def result_text(result: Result, *, views: bool = True) -> str:
+def result_text(result: Measurements, views: Sequence[View]) -> str:
     study = result._study
     extras = {
         "method": study.method,
         "notes": LineByLine(list(study.notes)),
         "details": dict(study.details),
         "selection": list(result._steps),
-        "views": LineByLine(to_plain(result.views) if views else []),
+        "views": LineByLine(to_plain(views)),
     }
     return dump_document(encode_measurements(result, result._cells, RESULT_FORMAT) | extras)
 
 
 def encode_measurements(
-    result: Result, cells: Mapping[str, Sequence[Cell]], kind: str, *, digits: int | None = None
+    result: Measurements, cells: Mapping[str, Sequence[Cell]], kind: str, *, digits: int | None = None
 ) -> dict[str, Any]:
     study = result._study
     # Items that were not scored are recorded too, since they may have been the references or the distractors.
@@ -60,11 +44,13 @@ def encode_measurements(
     metrics: dict[str, Any] = {}
     for position, (name, own) in enumerate(cells.items()):
         twin = next((other for other in list(cells)[:position] if _same_statistics(own, cells[other])), None)
+        repeats = _repeats_of_clean(study, own)
+        stored = [cell for index, cell in enumerate(own) if index not in repeats]
         metrics[name] = LineByLine(
             {
                 "definition": _encode_metric(own[0].metric),
-                "cells": LineByLine([_encode_cell(cell, digits) for cell in own]),
-                **({"statistics_of": twin} if twin else {"items": LineByLine(_encode_items(own, ids, digits))}),
+                "cells": LineByLine([_encode_cell(cell, repeats.get(i), digits) for i, cell in enumerate(own)]),
+                **({"statistics_of": twin} if twin else {"items": LineByLine(_encode_items(stored, ids, digits))}),
             }
         )
     return {
@@ -76,14 +62,16 @@ def encode_measurements(
         "seed": study.seed,
         "recipe": LineByLine(dict(study.recipe)),
         "provenance": dict(study.provenance),
+        "clean": [dict(place) for place in study.clean],
         "items": LineByLine({item_id: _encode_record(study.items[item_id]) for item_id in order(study.items)}),
         "metrics": LineByLine(metrics),
         "flags": LineByLine([asdict(flag) for flag in result.flags]),
-        "failures": LineByLine([asdict(failure) for failure in result.failures]),
+        "failures": LineByLine([asdict(failure) for failure in result._every_failure]),
     }
 
 
-def decode_result(document: Mapping[str, Any]) -> Result:
+def decode_measurements(document: Mapping[str, Any], as_class: type[M]) -> M:
+    """Version 1 is version 2 without `clean`, `same_as` and tables."""
     study = Study(
         protocol=document["protocol"],
         version=document["protocol_version"],
@@ -95,6 +83,7 @@ def decode_result(document: Mapping[str, Any]) -> Result:
             item_id: ItemRecord(record.get("label"), record["fingerprint"], record.get("metadata", {}))
             for item_id, record in document["items"].items()
         },
+        clean=tuple(document.get("clean", ())),
         method=document.get("method", ""),
         notes=tuple(document.get("notes", ())),
         details=document.get("details", {}),
@@ -107,7 +96,10 @@ def decode_result(document: Mapping[str, Any]) -> Result:
         if "statistics_of" in entry:
             columns = [(cell.ids, cell.rows) for cell in cells[entry["statistics_of"]]]
         else:
-            columns = [_decode_column(entry["items"], index) for index in range(len(entry["cells"]))]
+            columns, place = [], itertools.count()
+            for cell in entry["cells"]:
+                is_repeat = "same_as" in cell
+                columns.append(columns[cell["same_as"]] if is_repeat else _decode_column(entry, next(place), metric))
         cells[name] = tuple(
             Cell(metric, cell["where"], ids, rows, cell.get("parts", 1), tuple(cell.get("mean_of", ())))
             for cell, (ids, rows) in zip(entry["cells"], columns, strict=True)
@@ -116,7 +108,7 @@ def decode_result(document: Mapping[str, Any]) -> Result:
         raise ValueError("it holds no measurements")
     flags = tuple(Flag(f["reason"], tuple(f["metrics"]), f["where"], tuple(f["items"])) for f in document["flags"])
     failures = tuple(Failure(**failure) for failure in document["failures"])
-    return Result(study, cells, flags, failures, _steps=tuple(document.get("selection", ())))
+    return as_class(study, cells, flags, failures, _steps=tuple(document.get("selection", ())))
 
 
 def _number(value: float, digits: int | None) -> int | float | str:
@@ -125,6 +117,12 @@ def _number(value: float, digits: int | None) -> int | float | str:
     if digits is not None and not value.is_integer():
         value = float(f"{value:.{digits}g}")
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _entry(value: Any, digits: int | None) -> Any:
+    if isinstance(value, np.ndarray):
+        return [[_number(number, digits) for number in row] for row in value.tolist()]
+    return _number(float(value), digits)
 
 
 def _encode_metric(metric: Metric) -> dict[str, Any]:
@@ -137,9 +135,17 @@ def _encode_metric(metric: Metric) -> dict[str, Any]:
     return {"better": metric.better, **stated}
 
 
-def _encode_cell(cell: Cell, digits: int | None) -> dict[str, Any]:
+def _repeats_of_clean(study: Study, cells: Sequence[Cell]) -> dict[int, int]:
+    """For each cell that repeats an earlier one's run on clean input, the position of that one."""
+    first: dict[object, int] = {}
+    keys = {index: key for index, cell in enumerate(cells) if (key := study.clean_key(cell.where)) is not None}
+    return {index: first[key] for index, key in keys.items() if first.setdefault(key, index) != index}
+
+
+def _encode_cell(cell: Cell, same_as: int | None, digits: int | None) -> dict[str, Any]:
     # The score is for people who read the file; loading works it out again from the items.
     score = {} if cell.metric.cutoff else {"score": _number(cell.score, digits and 6)}
+    score = score if same_as is None else {"same_as": same_as}
     extras = {"parts": cell.parts} if cell.parts > 1 else {}
     return {"where": dict(cell.where), **score, **extras, **({"mean_of": cell.mean_of} if cell.mean_of else {})}
 
@@ -153,15 +159,19 @@ def _encode_items(cells: Sequence[Cell], ids: Sequence[str], digits: int | None)
     lines: dict[str, list[Any]] = {item_id: [None] * len(cells) for item_id in ids}
     for index, cell in enumerate(cells):
         for item_id, row in zip(cell.ids, cell.rows.tolist(), strict=True):
-            numbers = [_number(value, digits) for value in row]
-            lines[item_id][index] = numbers[0] if len(numbers) == 1 else numbers
+            numbers = [_entry(value, digits) for value in row]
+            lines[item_id][index] = numbers[0] if len(numbers) == 1 and not cell.metric.columns else numbers
     return lines
 
 
-def _decode_column(lines: Mapping[str, Sequence[Any]], index: int) -> tuple[tuple[str, ...], Any]:
-    present = {item_id: line[index] for item_id, line in lines.items() if line[index] is not None}
-    rows = np.array(list(present.values()), dtype=float).reshape(len(present), -1)
-    if np.isnan(rows).any():
+def _decode_column(entry: Mapping[str, Any], index: int, metric: Metric) -> tuple[tuple[str, ...], Any]:
+    present = {item_id: line[index] for item_id, line in entry["items"].items() if line[index] is not None}
+    values: Any = list(present.values())
+    if metric.columns:
+        parts = (as_table(part, metric.columns) if isinstance(part, list) else part for row in values for part in row)
+        values = np.fromiter(parts, object)
+    rows = np.array(values, dtype=object if metric.columns else float).reshape(len(present), -1)
+    if holds_nan(rows).any():
         raise ValueError("it holds NaN")
     return tuple(present), rows
 
@@ -169,6 +179,10 @@ def _decode_column(lines: Mapping[str, Sequence[Any]], index: int) -> tuple[tupl
 def _same_statistics(cells: Sequence[Cell], others: Sequence[Cell]) -> bool:
     """Only rows of several statistics are shared, so that a plain value always has its own line."""
     return len(cells) == len(others) and all(
-        cell.rows.shape[1] > 1 and cell.ids == other.ids and np.array_equal(cell.rows, other.rows)
+        (cell.rows.shape[1] > 1 or cell.metric.columns)
+        and cell.metric.columns == other.metric.columns
+        and cell.ids == other.ids
+        and cell.rows.shape == other.rows.shape
+        and not differing(cell.rows, other.rows).any()
         for cell, other in zip(cells, others, strict=True)
     )

@@ -2,20 +2,18 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from visiontest.base.errors import InputError, listing, unknown
 from visiontest.core.cell import Cell
+from visiontest.core.study import ItemRecord
 from visiontest.core.where import Where, choices, in_words, matches
-
-if TYPE_CHECKING:
-    from visiontest.core.study import ItemRecord
 
 
 class Selection:
     """Keywords of `select`, checked: every name must exist, and every value must match something."""
 
-    def __init__(self, wanted: Mapping[str, Any], axes: Mapping[str, Sequence[Any]], items: Mapping[str, "ItemRecord"]):
+    def __init__(self, wanted: Mapping[str, Any], axes: Mapping[str, Sequence[Any]], items: Mapping[str, ItemRecord]):
         self.wanted = wanted
         self.on_axes: dict[str, list[Any]] = {}
         self.ids: Collection[str] | None = None
@@ -51,7 +49,7 @@ class Selection:
         )
 
 
-def _item_values(name: str, axes: Collection[str], items: Mapping[str, "ItemRecord"]) -> dict[str, Any]:
+def _item_values(name: str, axes: Collection[str], items: Mapping[str, ItemRecord]) -> dict[str, Any]:
     if name == "item":
         return {item_id: item_id for item_id in items}
     if name == "label":

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from visiontest.core.views import Picture, View
-from visiontest.core.where import AxisValue, Where
+from visiontest.core.where import AxisValue, Where, where_key, without
 
 
 class ItemRecord(NamedTuple):
@@ -51,3 +51,10 @@ class Study:
     views: Sequence[View] | Callable[[Any], Sequence[View]] | None = None
     pictures: Callable[[str, Where], Sequence[Picture]] | None = None
     rebuild: Callable[[str, Where], str] | None = None
+    # The places, such as {"degradation": "fog", "severity": 0}, that all stand for one run on clean input.
+    clean: tuple[Where, ...] = ()
+
+    def clean_key(self, where: Where) -> object:
+        """The same for places that hold the same measurement of clean input; None for any other place."""
+        place = next((place for place in self.clean if place.items() <= where.items()), None)
+        return None if place is None else where_key(without(where, *place))

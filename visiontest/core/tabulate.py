@@ -1,21 +1,22 @@
 """A result as rows and columns."""
 
+import html
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from visiontest.core.measurements import Measurements
 from visiontest.core.views import Table
 from visiontest.core.where import in_words, where_key
 
-if TYPE_CHECKING:
-    from visiontest.core.result import Result
+_NOTEBOOK_ROWS = 60
 
 
-def plain_metrics(result: "Result") -> list[str]:
+def plain_metrics(result: Measurements) -> list[str]:
     """The metrics that have a score as they stand, without a cut-off to choose."""
     return [name for name, metric in result.metrics.items() if not metric.cutoff]
 
 
-def long_table(result: "Result", *, per_item: bool = False) -> Table:
+def long_table(result: Measurements, *, per_item: bool = False) -> Table:
     """A row for each metric and cell, or for each item too."""
     axes, rows = list(result.axes()), []
     for name in plain_metrics(result):
@@ -29,7 +30,7 @@ def long_table(result: "Result", *, per_item: bool = False) -> Table:
     return Table("Scores", ["metric", *axes, *ending], rows)
 
 
-def wide_table(result: "Result") -> Table:
+def wide_table(result: Measurements) -> Table:
     """A row for each condition and a column for each metric."""
     axes, names = list(result.axes()), plain_metrics(result)
     rows: dict[object, list[Any]] = {}
@@ -53,9 +54,24 @@ def aligned_lines(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in texts]
 
 
-def as_text(result: "Result") -> str:
+def as_text(result: Measurements) -> str:
     table = wide_table(result)
-    lines = [repr(result)[1:-1], *aligned_lines(table.columns, table.rows)]
-    lines += [f"Flagged ({in_words(flag.where)}): {flag.reason}" for flag in result.flags]
-    lines += [f"Failed on {call.item} ({in_words(call.where)}): {call.reason}" for call in result.failures]
-    return "\n".join([*lines, *(f"Note: {note}" for note in result.notes)])
+    return "\n".join([repr(result)[1:-1], *aligned_lines(table.columns, table.rows), *_remarks(result)])
+
+
+def as_html(result: Measurements) -> str:
+    """For a notebook."""
+    table = wide_table(result)
+    rows = [("th", table.columns), *(("td", row) for row in table.rows[:_NOTEBOOK_ROWS])]
+    cells = ("".join(f"<{tag}>{html.escape(show(value))}</{tag}>" for value in row) for tag, row in rows)
+    more = [f"The first {_NOTEBOOK_ROWS} of {len(table.rows)} rows."] if len(table.rows) > _NOTEBOOK_ROWS else []
+    remarks = "".join(f"<p>{html.escape(line)}</p>" for line in [*more, *_remarks(result)[:_NOTEBOOK_ROWS]])
+    return f"<p><b>{html.escape(repr(result)[1:-1])}</b></p><table><tr>{'</tr><tr>'.join(cells)}</tr></table>{remarks}"
+
+
+def _remarks(result: Measurements) -> list[str]:
+    return [
+        *(f"Flagged ({in_words(flag.where)}): {flag.reason}" for flag in result._once(result.flags)),
+        *(f"Failed on {call.item} ({in_words(call.where)}): {call.reason}" for call in result.failures),
+        *(f"Note: {note}" for note in result.notes),
+    ]

@@ -46,6 +46,11 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
 
 
+def check_count(option: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{option}={value!r} is not a count. Pass a whole number of 1 or more.")
+
+
 def choices(wanted: Any) -> Sequence[Any]:
     """What a selection offers: a value, a `between`, or several of them."""
     return list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]

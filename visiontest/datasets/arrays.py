@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
+from visiontest.kinds import image as image_kind
+from visiontest.kinds.checking import checked
 
 
 def from_arrays(
@@ -44,7 +45,7 @@ def from_arrays(
         items.append(
             Item(
                 item_id,
-                image=checked_image(row["images"], item_id) if "images" in row else None,
+                image=own_copy(row["images"], item_id) if "images" in row else None,
                 label=row.get("labels"),
                 truth={key: row[f"truth[{key!r}]"] for key in truth or {}},
                 metadata={key: row[f"metadata[{key!r}]"] for key in metadata or {}},
@@ -54,21 +55,5 @@ def from_arrays(
     return Dataset(items, name=name)
 
 
-def checked_image(image: ArrayLike, item_id: str) -> Array:
-    pixels = np.array(image)
-    if (
-        pixels.dtype.kind not in "biuf"
-        or not pixels.size
-        or (pixels.ndim != 2 and pixels.shape[2:] not in ((1,), (3,), (4,)))
-    ):
-        raise InputError(
-            f"Image {item_id!r} has shape {pixels.shape} and dtype {pixels.dtype}. "
-            "Pass a sequence of numeric H×W or H×W×3 images, with the channels last."
-        )
-    if pixels.dtype.kind == "f" and not (pixels.min() >= 0 and pixels.max() <= 1):
-        points = " If these are points, pass truth={'points': ...}." if pixels.shape[1:] == (2,) else ""
-        raise InputError(
-            f"Image {item_id!r} holds floats from {pixels.min():g} to {pixels.max():g}. "
-            f"Scale them to [0, 1], or convert them to uint8.{points}"
-        )
-    return pixels
+def own_copy(image: ArrayLike, item_id: str) -> Array:
+    return checked(f"Image {item_id!r}", image_kind.check, image, any_integers=True).copy()

@@ -6,6 +6,7 @@ without regard to `retained`, so with equal generators a lower level is a subset
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -13,8 +14,10 @@ from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.arrays import Floats, Indices
-from visiontest.core.where import is_number
-from visiontest.degradations.contour_order import as_points, walk
+from visiontest.core.transform import Transform
+from visiontest.core.where import check_count, is_number
+from visiontest.degradations.contour_order import walk
+from visiontest.kinds.points import as_contour
 
 GAPS = 4
 SIDES = ("left", "right")
@@ -25,7 +28,7 @@ def deletion(points: ArrayLike, retained: float, *, rng: np.random.Generator, ga
 
     There are fewer gaps only where fewer points than that are removed, or kept.
     """
-    contour = as_points(points)
+    contour = as_contour(points)
     check_count("gaps", gaps)
     count = len(contour)
     gaps = max(1, min(gaps, count // 2))
@@ -47,7 +50,7 @@ def occlusion(
     side: Literal["left", "right"] | None = None,
 ) -> Floats:
     """Hide the leftmost or the rightmost points, as an upright screen would. Without `side`, `rng` chooses one."""
-    contour = as_points(points)
+    contour = as_contour(points)
     if side is None and rng is None:
         raise InputError("occlusion does not know which side to hide. Pass side='left', side='right' or an rng.")
     if side is not None and side not in SIDES:
@@ -59,7 +62,7 @@ def occlusion(
 
 def depletion(points: ArrayLike, retained: float, *, rng: np.random.Generator) -> Floats:
     """Remove single points at random."""
-    contour = as_points(points)
+    contour = as_contour(points)
     return _keep_first(contour, rng.permutation(len(contour)), retained)
 
 
@@ -68,15 +71,27 @@ def fixture_cases() -> dict[str, Callable[..., Floats]]:
     return {"deletion": deletion, "occlusion": occlusion, "depletion": depletion}
 
 
+def is_built_in(function: object) -> bool:
+    return getattr(function, "func", function) in fixture_cases().values()
+
+
+@dataclass(frozen=True)
+class Moved:
+    """A `Transform` as a contour degradation: all points stay, and move about their mean."""
+
+    transform: Transform
+
+    def __call__(self, points: Floats, retained: float, *, rng: np.random.Generator) -> Floats:
+        return self.transform(points - points.mean(axis=0)) + points.mean(axis=0)
+
+    def __repr__(self) -> str:
+        return repr(self.transform)
+
+
 def check_retained(retained: Any) -> float:
     if not (is_number(retained) and 0 < retained <= 1):
         raise InputError(f"retained={retained!r} is not a fraction above 0 and at most 1. For 25%, pass 0.25.")
     return float(retained)
-
-
-def check_count(option: str, value: Any) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
-        raise InputError(f"{option}={value!r} is not a count. Pass a whole number of 1 or more.")
 
 
 def _keep_first(contour: Floats, ranked: Indices, retained: float) -> Floats:

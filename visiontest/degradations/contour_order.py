@@ -1,28 +1,10 @@
-"""Checking a list of points, and finding the way along it."""
+"""Finding the way along a list of points."""
 
 import functools
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from visiontest.base.errors import InputError
 from visiontest.core.arrays import Floats, Indices
-
-
-def as_points(points: ArrayLike, what: str = "The contour") -> Floats:
-    """`(N, 2)` float64. OpenCV's `(N, 1, 2)` contours are accepted."""
-    remedy = "Give at least one (x, y) point, as an N×2 array of finite numbers."
-    try:
-        array = np.asarray(points, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InputError(f"{what} is {points!r:.60}. {remedy}") from None
-    if array.shape[1:] == (1, 2):
-        array = array[:, 0]
-    if array.ndim != 2 or array.shape[1] != 2 or not len(array):
-        raise InputError(f"{what} has shape {array.shape}. {remedy}")
-    if not np.isfinite(array).all():
-        raise InputError(f"{what} holds NaN or infinity. {remedy}")
-    return np.ascontiguousarray(array)
 
 
 def diameter_of(points: Floats) -> float:

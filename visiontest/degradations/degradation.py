@@ -12,10 +12,13 @@ from visiontest.base.errors import InputError
 from visiontest.base.run import resolve_seed
 from visiontest.core.algorithm import name_of
 from visiontest.core.arrays import Array
-from visiontest.core.deformation import MovedTruth, Warp, one_after_another
+from visiontest.core.deformation import Warp, one_after_another
 from visiontest.core.transform import Transform
 from visiontest.core.where import is_number
-from visiontest.degradations.pixels import Rng, black_and_white, checked_image
+from visiontest.degradations.pixels import Rng
+from visiontest.kinds import image as images
+from visiontest.kinds.by_name import MovedTruth
+from visiontest.kinds.checking import checked
 
 _STILL = Transform.identity()
 
@@ -64,11 +67,11 @@ class Degradation:
         self, image: ArrayLike, strength: float, *, rng: Rng | int | None = None, truth: Mapping[str, Any] | None = None
     ) -> Degraded:
         """The degraded `image`, the `transform` that moved it, and the `truth` moved along."""
-        pixels, strength = checked_image(image, self.name), self.checked(strength)
+        pixels, strength = checked(f"The input of {self.name}", images.check, image), self.checked(strength)
         generator = rng if isinstance(rng, np.random.Generator) else np.random.default_rng(resolve_seed(rng))
         made = pixels.copy() if strength == self.neutral else self.fn(pixels.copy(), strength, rng=generator)
         if isinstance(made, Warp):
-            made = Degraded(made.warp(pixels, fill=black_and_white(pixels.dtype)[0]), made)
+            made = Degraded(images.move(pixels, made, pixels.shape, pixels.shape), made)
         elif not isinstance(made, Degraded):
             made = Degraded(np.asarray(made))
         self._check_output(made, pixels)
@@ -121,7 +124,7 @@ class Degradation:
                 f"The degradation {self.name!r} turned {source.dtype} {source.shape} into {image.dtype} {image.shape}. "
                 "Return the same dtype and shape, or a vt.Transform that moves the image and its truth."
             )
-        checked_image(image, f"After the degradation {self.name!r}, the algorithm would have")
+        checked(f"The output of the degradation {self.name!r}", images.check, image)
 
 
 def built_in(unit: str, severities: Sequence[float], **options: Any) -> Callable[[Callable[..., Any]], Degradation]:
@@ -139,6 +142,8 @@ def built_in(unit: str, severities: Sequence[float], **options: Any) -> Callable
 
 @dataclass(frozen=True)
 class _InTurn:
+    """Baselines hold this name."""
+
     parts: tuple[Degradation, ...]
 
     def __call__(self, image: Array, severity: float, *, rng: Rng) -> Degraded:
@@ -164,6 +169,22 @@ def compose(*parts: Degradation | Callable[..., Any], name: str = "") -> Degrada
         unit="severity of each part",
         bounds=(0, top),
         _code=f"vt.degradations.compose({', '.join(map(repr, steps))})",
+    )
+
+
+@dataclass(frozen=True)
+class _AboutCenter:
+    transform: Transform
+
+    def __call__(self, image: Array, strength: float, *, rng: Rng) -> Transform:
+        return self.transform.centered(image.shape)
+
+
+def from_transform(transform: Transform) -> Degradation:
+    """With the one severity 1, about the image's center."""
+    code = f"vt.degradations.Degradation(lambda image, _, rng: ({transform!r}).centered(image.shape))"
+    return Degradation(
+        _AboutCenter(transform), name=str(transform), severities=(1,), bounds=(0, 1), integer=True, _code=code
     )
 
 

@@ -7,8 +7,9 @@ from PIL import Image
 
 from visiontest.core.arrays import Array
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Rng, black_and_white, in_unit_range, on_colors, through_curve
+from visiontest.degradations.pixels import Rng, in_unit_range, on_colors, through_curve
 from visiontest.formats.images import LUMA
+from visiontest.kinds.image import black_and_white
 
 
 @built_in("added, as a fraction of the range", (0.1, 0.2, 0.3, 0.45, 0.6), bounds=(-1, 1))

@@ -6,7 +6,8 @@ import numpy as np
 
 from visiontest.core.arrays import Array
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Rng, black_and_white, in_unit_range, on_colors
+from visiontest.degradations.pixels import Rng, in_unit_range, on_colors
+from visiontest.kinds.image import black_and_white
 
 
 @built_in("σ, as a fraction of the range", (0.02, 0.05, 0.1, 0.18, 0.3))

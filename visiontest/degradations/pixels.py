@@ -1,38 +1,15 @@
-"""What counts as an image, and how a degradation reaches its colors in any dtype."""
+"""How a degradation reaches an image's colors in any dtype."""
 
 import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array
+from visiontest.kinds.image import black_and_white
 
 Rng = np.random.Generator
-
-
-def checked_image(image: ArrayLike, name: str) -> Array:
-    pixels = np.asarray(image)
-    if not pixels.size or (pixels.ndim != 2 and pixels.shape[2:] not in ((1,), (3,), (4,))):
-        raise InputError(f"{name} got an array of shape {pixels.shape}. Give one H×W image, or H×W×1, 3 or 4.")
-    if pixels.dtype.kind == "f":
-        if not (pixels.min() >= 0 and pixels.max() <= 1):
-            raise InputError(
-                f"{name} got floats from {pixels.min():g} to {pixels.max():g}. "
-                "Scale them to [0, 1], or convert them to uint8."
-            )
-    elif pixels.dtype.kind not in "biu" or pixels.dtype.itemsize > 2:
-        raise InputError(
-            f"{name} got an image of {pixels.dtype}, whose white is not known. "
-            "Convert it to uint8, uint16, or floats in [0, 1]."
-        )
-    return pixels
-
-
-def black_and_white(dtype: np.dtype[Any]) -> tuple[int, int]:
-    return (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)) if dtype.kind in "iu" else (0, 1)
 
 
 def to_unit(image: Array) -> Array:

@@ -1,6 +1,5 @@
 """The built-in image degradations, by name."""
 
-from visiontest.base.errors import unknown
 from visiontest.degradations import blur, digital, geometric, lighting, noise
 from visiontest.degradations.degradation import Degradation
 
@@ -13,10 +12,3 @@ def image_degradations() -> dict[str, Degradation]:
 
 def fixture_cases() -> dict[str, Degradation]:
     return image_degradations()
-
-
-def find(name: str) -> Degradation:
-    known = image_degradations()
-    if name not in known:
-        raise unknown("degradation", name, known)
-    return known[name]

@@ -10,24 +10,25 @@ from visiontest.base.errors import InputError, listing
 from visiontest.base.limits import MAX_PIXELS
 from visiontest.core.arrays import Array
 from visiontest.core.dataset import Dataset, as_dataset
-from visiontest.core.deformation import move
 from visiontest.core.item import Item
 from visiontest.core.transform import Transform
 from visiontest.core.where import choices, is_number
+from visiontest.kinds.by_name import move_truth
+from visiontest.kinds.label_map import each_map
 
 Shape = tuple[int, int]
 
-_MAPS = ("boundaries", "segmentations", "mask")
-_ROWS = ("points", "boxes", "lines", "classes")
+_MAPS = ("boundaries", "segmentations", "mask", "class_map")
+_OTHERS = ("points", "boxes", "lines", "classes", "flow", "disparity")
 _VERSION = 1
 
 
 def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_value: float | None = None) -> Dataset:
     """Every item with its longer side at each of these numbers of pixels, as the condition `resolution`.
 
-    Images are smoothed before they shrink. `boundaries` are redrawn, unbroken and one pixel wide; `mask` and
-    `segmentations` take the nearest label; `points`, `boxes` and `lines` move with the pixels, and `classes`
-    stay. Other truth is left out.
+    Images are smoothed before they shrink. `boundaries` are redrawn, unbroken and one pixel wide; `mask`, `class_map`
+    and `segmentations` take the nearest label; `points`, `boxes` and `lines` move with the pixels; `flow` and
+    `disparity` scale with them; and `classes` stay. Other truth is left out.
 
     edge_value: the gray value of edges, where boundary maps are not simply 0 for no edge and one value for edges.
     """
@@ -53,7 +54,7 @@ def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_valu
 
 
 def _rescaled(item: Item, size: int, edge_value: float | None) -> Item:
-    keys = [key for key in item.truth if key in _MAPS + _ROWS]
+    keys = [key for key in item.truth if key in _MAPS + _OTHERS]
     return Item(
         item.id,
         image=partial(_image, item, size),
@@ -87,7 +88,7 @@ def _truth(item: Item, key: str, size: int, edge_value: float | None) -> Any:
     y_scale, x_scale = np.divide(new, old)
     warp = Transform.scale(x_scale, y_scale, center=(-0.5, -0.5))
     if key not in _MAPS:
-        return move(truth, key, warp, old, new)
+        return move_truth(truth, key, warp, old, new)
 
     def rescaled(values: Any) -> Array:
         if np.shape(values) != old:
@@ -96,10 +97,11 @@ def _truth(item: Item, key: str, size: int, edge_value: float | None) -> Any:
                 "Save the truth at the image's size."
             )
         if key == "boundaries":
-            return _boundaries(np.asarray(values), warp, new, edge_value, item.id)
-        return warp.warp_labels(np.asarray(values), new)
+            return _boundaries(values, warp, new, edge_value, item.id)
+        return move_truth(values, key, warp, old, new)
 
-    return [rescaled(part) for part in truth] if len(truth) and np.ndim(truth[0]) >= 2 else rescaled(truth)
+    maps = list(map(rescaled, each_map(truth)))
+    return maps if np.ndim(truth[0]) >= 2 else maps[0]
 
 
 def _boundaries(truth: Array, warp: Transform, shape: Shape, edge_value: float | None, item_id: str) -> Any:
@@ -116,7 +118,7 @@ def _boundaries(truth: Array, warp: Transform, shape: Shape, edge_value: float |
     else:
         edges = truth == edge_value
         beside = distance_transform_edt(edges, return_distances=False, return_indices=True)
-        regions = warp.warp_labels(truth[tuple(beside)], shape)
+        regions = move_truth(truth[tuple(beside)], "mask", warp, truth.shape, shape)
     if edges.any():
-        regions[move(edges, "boundaries", warp, edges.shape, shape)] = edge_value
+        regions[move_truth(edges, "boundaries", warp, edges.shape, shape)] = edge_value
     return regions

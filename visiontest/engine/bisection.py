@@ -8,6 +8,7 @@ import numpy as np
 from visiontest.core.arrays import Array
 from visiontest.core.metric import Metric
 from visiontest.stats import curves as robustness
+from visiontest.stats.rows import holds_nan
 
 # A rise smaller than this share of the curve's whole span is taken for noise.
 _NOISE = 0.05
@@ -26,7 +27,7 @@ class Span:
 class Bisection:
     """First an even scan, then each item's own crossing is halved in on, then the whole dataset's is confirmed.
 
-    Between the strengths that were tried for an item, its statistics are interpolated.
+    Between the strengths that were tried for an item, its statistics are interpolated; a table is the nearest one.
     """
 
     def __init__(self, span: Span, items: int, metric: Metric, limit: float, steps: int, intervals: int) -> None:
@@ -39,9 +40,9 @@ class Bisection:
     def record(self, item: int, level: int, row: Array) -> None:
         """A row with NaN, from a failed call, is stored as a miss."""
         self.tried[item, level] = True
-        if not np.isnan(row).any():
+        if not holds_nan(row).any():
             if self._values is None:
-                self._values = np.full((*self.tried.shape, len(row)), np.nan)
+                self._values = np.full((*self.tried.shape, len(row)), np.nan, row.dtype)
             self._values[item, level] = row
 
     def wanted(self) -> Array:
@@ -64,6 +65,15 @@ class Bisection:
         """Items × levels × statistics."""
         metric = self._metric
         values = np.full((*self.tried.shape, 1), np.nan) if self._values is None else self._values
+        if metric.columns:
+            levels, empty = np.arange(len(self.strengths)), np.empty((0, metric.columns))
+            nearest = [np.where(tried, np.abs(levels[:, None] - levels), np.inf).argmin(axis=1) for tried in self.tried]
+            tables = (
+                table if np.ndim(table) else empty
+                for own, at in zip(values, nearest, strict=True)
+                for table in own[at, 0]
+            )
+            return np.fromiter(tables, object).reshape(*self.tried.shape, 1)
         missed = self._limit - metric.sign * max(abs(self._limit), 1) if metric.reduction == "mean" else 0
         curves = np.where(np.isnan(values), np.clip(missed, *metric.bounds), values)
         strengths = np.abs(np.subtract(self.strengths, self.span.start))

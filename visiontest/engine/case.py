@@ -5,32 +5,63 @@ from functools import cached_property
 from typing import Any
 
 from visiontest.core.arrays import Array
-from visiontest.core.deformation import Warp, move
+from visiontest.core.deformation import Warp
 from visiontest.core.item import Item
+from visiontest.degradations.condition import Condition
 from visiontest.degradations.degradation import Degraded
-from visiontest.engine.levels import Probe
+from visiontest.kinds.by_name import move_truth
 
 
 class Case:
-    """One item at one strength of one degradation, as `fn(output, case)` sees it. The algorithm never does.
+    """One item under one condition, as a metric's `fn(output, case)` sees it. The algorithm never does.
 
-    image, clean_image: the algorithm's input, and the item's own image.
-    truth: the item's truth, moved with the image.
-    transform: where points went. It is a `vt.Transform` unless no matrix describes the movement; either way
-        it has `transform(points)`, `warp(image)` and `warp_labels(labels)`.
-    item, degradation, strength: which case this is. A clean case has the degradation `"none"`.
+    The engine makes it; it is public for type annotations.
+
+    Attributes
+    ----------
+    item : Item
+        The dataset's item, with its `id`, `label` and `metadata`.
+    image, clean_image : ndarray
+        The algorithm's input, and the item's own image. Both are read-only.
+    truth : mapping
+        The item's truth, moved with the image.
+    transform : Transform
+        Where points went. Where no matrix describes the movement, it is an object that still has
+        `transform(points)`, `warp(image)` and `warp_labels(labels)`.
+    degradation, strength : str, float
+        Which case this is. A clean case has the degradation `"none"`.
+    where : dict
+        The same, as keywords that name the call in an error.
+    setting : dict
+        The values of the task's own axes, such as `n_segments`.
+    seconds : float
+        How long the call took.
+    shared : dict
+        For work that all cases of this item can reuse. It is dropped with the item.
+    facts : dict
+        Small findings that are no scores. They are there again when the case is drawn.
     """
 
     def __init__(
-        self, item: Item, clean_image: Array, probe: Probe, degraded: Degraded, clean_output: Callable[[], Any]
+        self,
+        _item: Item,
+        _clean_image: Array,
+        _condition: Condition,
+        _repeat: int,
+        _degraded: Degraded,
+        _clean_output: Callable[[], Any],
     ) -> None:
-        self.item = item
-        self.clean_image = clean_image
-        self.degradation, self.strength = probe
-        self.image: Array = degraded.image
-        self.truth: Mapping[str, Any] = degraded.truth
-        self.transform: Warp = degraded.transform
-        self._clean_output = clean_output
+        self.item, self.clean_image = _item, _clean_image
+        self.degradation, self.strength, self.where = _condition.name, _condition.strength, _condition.where(_repeat)
+        self.image: Array = _degraded.image
+        self.truth: Mapping[str, Any] = _degraded.truth
+        self.transform: Warp = _degraded.transform
+        self.setting: dict[str, Any] = {}
+        self.seconds = 0.0
+        self.shared: dict[Any, Any] = {}
+        self.facts: dict[str, Any] = {}
+        self._condition, self._clean_output = _condition, _clean_output
+        # What the metric in progress has done.
         self._compared = False
         self._flags: list[str] = []
 
@@ -46,9 +77,29 @@ class Case:
         return self.transform.valid(self.clean_image.shape)
 
     def moved(self, value: Any, kind: str = "mask") -> Any:
-        """Move something of the clean image's, such as `clean_output`, as truth of this kind is moved."""
-        return move(value, kind, self.transform, self.clean_image.shape, self.image.shape)
+        """Move something of the clean image's into the degraded image.
+
+        Parameters
+        ----------
+        value : array-like
+            Such as `clean_output`.
+        kind : str
+            The key of the truth that it moves like: `"mask"`, `"boundaries"`, `"points"`, `"lines"`, `"boxes"`,
+            `"flow"` or `"disparity"`.
+
+        Returns
+        -------
+        ndarray
+            The value where the degraded image shows it.
+        """
+        return move_truth(value, kind, self.transform, self.clean_image.shape, self.image.shape)
 
     def flag(self, reason: str) -> None:
-        """Mark this value as not to be trusted, so that a gate on it fails with this reason."""
+        """Mark the value that the metric is about to return as not to be trusted.
+
+        Parameters
+        ----------
+        reason : str
+            Every gate on that value fails with these words.
+        """
         self._flags.append(reason)

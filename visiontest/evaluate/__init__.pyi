@@ -1,11 +1,10 @@
-from visiontest.engine.breaking import breaking_point as breaking_point
-from visiontest.engine.recognition import image_recognition as image_recognition
-from visiontest.engine.sweeps import sweep as sweep
+from visiontest.tasks.classification.recognition import image_recognition as image_recognition
 from visiontest.tasks.contours.rebuilding import contour_query as contour_query
 from visiontest.tasks.contours.recognition import contour_recognition as contour_recognition
 from visiontest.tasks.edges.precision_recall import edge_precision_recall as edge_precision_recall
 from visiontest.tasks.edges.roc import edge_roc as edge_roc
 from visiontest.tasks.motion.protocol import structure_from_motion as structure_from_motion
 from visiontest.tasks.retrieval.protocol import retrieval as retrieval
+from visiontest.tasks.robustness.protocols import breaking_point as breaking_point, sweep as sweep
 from visiontest.tasks.superpixels.quality import superpixel_quality as superpixel_quality
 from visiontest.tasks.superpixels.stability import superpixel_stability as superpixel_stability

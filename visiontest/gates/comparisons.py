@@ -176,7 +176,7 @@ class _Contest:
 
 def _contests(result: Result, metric: str, better: str, worse: str) -> list[_Contest]:
     """The closest first."""
-    cells = result.cells(metric)
+    cells = result._once(result.cells(metric))
     if cells[0].metric.better is None:
         raise InputError(f"{metric!r} has no better direction. Compare another metric, or use assert_at_least.")
     sides: dict[object, dict[object, Cell]] = {}

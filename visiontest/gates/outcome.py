@@ -100,7 +100,7 @@ def flag_problems(result: Result, metrics: Sequence[str]) -> list[str]:
     problems = [
         f"Flagged{f' at {in_words(flag.where)}' if flag.where else ''}: {flag.reason}"
         + (f" (items {listing(flag.items, 4)})" if flag.items else "")
-        for flag in result.flags
+        for flag in result._once(result.flags)
         if not flag.metrics or names & {name.partition("@")[0] for name in flag.metrics}
     ]
     if len(problems) > _LINES_SHOWN:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from visiontest.base.errors import InputError, counted, listing, unknown
 from visiontest.base.run import current_run
-from visiontest.core.result import Result
-from visiontest.core.result_file import load_result
+from visiontest.core.result import Result, load_result
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, where_key
 from visiontest.gates.baseline_file import baseline_text, default_path, differences, gated_metrics
@@ -121,7 +120,7 @@ def compare(
     drops = []
     for metric in metrics:
         before = {where_key(cell.where): cell for cell in baseline.cells(metric)}
-        for cell in result.cells(metric):
+        for cell in result._once(result.cells(metric)):
             old = before[where_key(cell.where)].ordered(cell.ids)
             drops.append(Drop(metric, old, cell, cell.metric.sign, _allowance(tolerance, metric, old.score)))
     drops.sort(key=lambda drop: -drop.size)

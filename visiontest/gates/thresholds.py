@@ -43,7 +43,7 @@ def assert_recognition_rate(result: Result, limit: float, /, *, confidence: floa
 
 def _against_limit(result: Result, metric: str, limit: float, sign: int, confidence: float | None) -> Outcome:
     require_result(result)
-    cells = result.cells(metric)
+    cells = result._once(result.cells(metric))
     low, high = cells[0].metric.bounds
     if not is_number(limit) or not math.isfinite(limit):
         raise InputError(f"The limit {limit!r} for {metric} is not a finite number. Give one.")

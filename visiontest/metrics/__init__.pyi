@@ -1,4 +1,5 @@
-from visiontest.tasks.detection.matching import match_boxes as match_boxes, repeatability as repeatability
+from visiontest.tasks.correspondence.keypoints import repeatability as repeatability
+from visiontest.tasks.detection.matching import match_boxes as match_boxes
 from visiontest.tasks.edges.boundary_counts import figure_of_merit as figure_of_merit
 from visiontest.tasks.edges.thinning import thin as thin
 from visiontest.tasks.restoration.fidelity import psnr as psnr, ssim as ssim

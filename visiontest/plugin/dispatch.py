@@ -34,11 +34,11 @@ def findings(
 def _with_views(result: Result) -> str:
     try:
         with unrecorded():
-            return result_text(result)
+            return result_text(result, result.views)
     except Exception as error:  # views may call the algorithm again; that must not end the whole run
         note = f"The protocol's own charts and pictures could not be made: {type(error).__name__}: {error}"
         study = replace(result._study, notes=(*result.notes, note))
-        return result_text(replace(result, _study=study), views=False)
+        return result_text(replace(result, _study=study), ())
 
 
 def junit_properties(results: Sequence[Result], outcomes: Sequence[Outcome]) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from visiontest.base.errors import counted
-from visiontest.core.result_file import decode_result
+from visiontest.core.result import Result
+from visiontest.core.result_file import decode_measurements
 from visiontest.report.record import ResultRecord, RunRecord, decode_gate
 
 
@@ -22,7 +23,7 @@ def gather(
     for _, failed, facts in findings:
         for key, text in facts["results"].items():
             if key not in record.results:
-                record.results[key] = ResultRecord(key, decode_result(json.loads(text)))
+                record.results[key] = ResultRecord(key, decode_measurements(json.loads(text), Result))
         record.gates += [replace(decode_gate(gate), expected=not failed) for gate in json.loads(facts["gates"])]
     for test, _, facts in findings:
         for key in record.results.keys() & set(facts["made"]):

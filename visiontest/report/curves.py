@@ -9,7 +9,7 @@ from visiontest.core.cell import Cell
 from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.views import Curve
-from visiontest.core.where import in_words, is_number, where_key, without
+from visiontest.core.where import Where, in_words, is_number, where_key, without
 from visiontest.gates.outcome import Check
 from visiontest.report.record import GateRecord
 from visiontest.report.specs import Axis, Chart, Rows
@@ -57,7 +57,7 @@ def curve_charts(result: Result, curve: Curve, gates: Sequence[GateRecord], colo
         if all(is_number(cell.where[curve.over]) for cell in panel):
             spots.sort(key=lambda spot: spot[1].where[curve.over])
         marks = _score_marks(spots, curve, len(cells))
-        marks |= _gate_marks(spots, checks, curve, on_line="points" not in marks)
+        marks |= _gate_marks(spots, checks, result, on_line="points" not in marks)
         charts.append(_chart(curve, panel[0], marks, colors))
     return charts
 
@@ -83,15 +83,19 @@ def _score_marks(spots: Sequence[tuple[Any, Cell]], curve: Curve, cells_in_view:
 
 
 def _gate_marks(
-    spots: Sequence[tuple[Any, Cell]], checks: Sequence[tuple[int, GateRecord, Check]], curve: Curve, *, on_line: bool
+    spots: Sequence[tuple[Any, Cell]], checks: Sequence[tuple[int, GateRecord, Check]], result: Result, *, on_line: bool
 ) -> dict[str, Rows]:
     """A check is drawn where it was made on this very cell, and not on a mean or on some of its items."""
+
+    def key(where: Where) -> object:
+        return result._study.clean_key(where) or where_key(where)
+
     by_cell: dict[object, list[tuple[int, GateRecord, Check]]] = {}
     for entry in checks:
-        by_cell.setdefault(where_key(entry[2].where), []).append(entry)
+        by_cell.setdefault(key(entry[2].where), []).append(entry)
     limits, failed, baseline = [], [], []
     for x, cell in spots:
-        for number, gate, check in by_cell.get(where_key(cell.where), []):
+        for number, gate, check in by_cell.get(key(cell.where), []):
             if not math.isclose(check.value, cell.score, rel_tol=1e-9) and not cell.metric.timing:
                 continue
             line = f"{number} {cell.where.get('algorithm')}"

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from visiontest.base.errors import InputError, MissingData
-from visiontest.core.result import Result
-from visiontest.core.result_file import load_result, result_text
+from visiontest.core.result import Result, load_result
+from visiontest.core.result_file import result_text
 from visiontest.core.tabulate import long_table
 from visiontest.core.views import Attachment, Matrix, Plot, Table, View
 from visiontest.formats.atomic import write_atomically
@@ -85,7 +85,7 @@ def _files(record: RunRecord) -> Iterator[tuple[str, str | bytes]]:
         test = f"{Path(file).stem}.{test}" if test else ""
         name = folders.take(f"{test[:90]}.{result.protocol}" if test else result.protocol)
         index[name] = {"key": entry.key, "made_in": entry.made_in}
-        yield f"{name}/result.json", result_text(result)
+        yield f"{name}/result.json", result_text(result, result.views)
         yield f"{name}/items.csv", as_csv(long_table(result, per_item=True))
         views = [long_table(result), leaderboard(result).table(), *result.views]
         views += [view for gate in gates for view in record.own_views(gate)]

@@ -55,7 +55,7 @@ def leaderboard(result: Result) -> Leaderboard:
     contests: dict[tuple[AxisValue, ...], dict[str, LeaderboardRow]] = {}
     for name in metrics:
         groups: dict[tuple[AxisValue, ...], list[Cell]] = {}
-        for cell in result.cells(name):
+        for cell in result.cells(name) if apart else result._once(result.cells(name)):
             groups.setdefault(tuple(cell.where.get(axis, "") for axis in ("algorithm", *apart)), []).append(cell)
         for key, cells in groups.items():
             row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), LeaderboardRow(str(key[0]), key[1:]))

@@ -69,22 +69,24 @@ class Caller:
         items: Sequence[Item | str],
         where: Mapping[str, Any] | None = None,
         parameters: Mapping[str, Any] | None = None,
-        check: Check | None = None,
+        check: Check | Sequence[Check | None] | None = None,
     ) -> list[Call]:
         """One `Call` for each input, in batches where the algorithm has a `batch_size`.
 
-        A batch is one stacked array where its images agree in shape and dtype, and else a list.
+        A batch is one stacked array where its images agree in shape and dtype, and else a list. `check` is one
+        function for all outputs, or one for each.
         """
-        size = self.algorithm.batch_size
+        size, checks = self.algorithm.batch_size, check if isinstance(check, Sequence) else [check] * len(inputs)
         if size is None:
-            pairs = zip(inputs, items, strict=True)
-            return [self(data, item=item, where=where, parameters=parameters, check=check) for data, item in pairs]
-        calls = []
-        for start in range(0, len(inputs), size):
-            group, owners = inputs[start : start + size], items[start : start + size]
-            for call, item in zip(self._one_batch(group, owners, where, parameters), owners, strict=True):
-                calls.append(self._checked(call, check, self._case([item], where, parameters)))
-        return calls
+            calls = zip(inputs, items, checks, strict=True)
+            return [self(data, item=item, where=where, parameters=parameters, check=own) for data, item, own in calls]
+        made = [
+            call
+            for start in range(0, len(inputs), size)
+            for call in self._one_batch(inputs[start : start + size], items[start : start + size], where, parameters)
+        ]
+        cases = (self._case([item], where, parameters) for item in items)
+        return [self._checked(*entry) for entry in zip(made, checks, cases, strict=True)]
 
     def close(self) -> None:
         if self._sandbox is not None:

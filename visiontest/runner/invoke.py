@@ -16,6 +16,10 @@ class Seconds(float):
     """A duration. It is left out when a worker's answer is checked against this process's."""
 
 
+class Durations(np.ndarray[Any, Any]):
+    """An array of `Seconds`."""
+
+
 class Misbehavior(Exception):
     """What went wrong in a call, worded to follow the algorithm's name; its traceback is of no interest."""
 
@@ -64,7 +68,7 @@ def _holds_nan(output: Any) -> bool:
 
 def same_values(first: Any, second: Any) -> bool:
     """Equality through arrays, containers and objects' attributes, ignoring durations."""
-    if first is second or (isinstance(first, Seconds) and isinstance(second, Seconds)):
+    if first is second or (isinstance(first, Seconds | Durations) and isinstance(second, Seconds | Durations)):
         return True
     if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
         if not (isinstance(first, np.ndarray) and isinstance(second, np.ndarray)):

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from visiontest.stats.reductions import Reduction, Rows, find_reduction
+from visiontest.stats.reductions import Reduction, find_reduction
+from visiontest.stats.rows import Rows
 from visiontest.stats.sample import Sample
 
 # A row of a search starts with the neutral strength, the strongest, and whether strengths are whole numbers.
@@ -64,7 +65,8 @@ def _last_held(
 def _pooled_area(rows: Rows, *, by_level: Any, **metric: Any) -> Rows:
     """A row holds the number of levels, a weight for each, and then each level's statistics."""
     levels = int(rows[0, 0])
-    return by_level(rows[:, 1 + levels :].reshape(len(rows), levels, -1), **metric) @ rows[0, 1 : 1 + levels]
+    weights = rows[0, 1 : 1 + levels].astype(float)
+    return by_level(rows[:, 1 + levels :].reshape(len(rows), levels, -1), **metric) @ weights
 
 
 def _both_ways(step: Any) -> Reduction:

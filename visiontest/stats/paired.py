@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from visiontest.stats import rows
 from visiontest.stats.intervals import clopper_pearson, one_sided_bounds, student_quantile
-from visiontest.stats.reductions import Rows
+from visiontest.stats.rows import Rows
 from visiontest.stats.sample import Sample
 
 
@@ -21,7 +22,7 @@ def p_greater(first: Sample, second: Sample, *, resolution: float = 0.05) -> flo
     if first.right_or_wrong and second.right_or_wrong:
         wins, losses = int((first.values > second.values).sum()), int((first.values < second.values).sum())
         return float(stats.binomtest(wins, wins + losses, alternative="greater").pvalue) if wins else 1.0
-    differing = (first.rows != second.rows).any(axis=1)
+    differing = rows.differing(first.rows, second.rows)
     if differing.sum() < 2:
         return 0.5 if first.score > second.score else 1.0
     resamples = max(1999, math.ceil(20 / resolution))

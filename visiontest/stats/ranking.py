@@ -11,7 +11,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from visiontest.stats.reductions import Rows
+from visiontest.stats.rows import Rows
 from visiontest.stats.sample import Sample
 
 Whole = NDArray[np.int64]

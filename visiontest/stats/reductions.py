@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError, unknown
-
-Rows = NDArray[np.float64]
+from visiontest.stats.rows import Rows
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from visiontest.stats.reductions import Rows
+from visiontest.stats.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from skimage import feature, measure
 
 import visiontest as vt
 from visiontest.gates.properties import mismatch
-from visiontest.gates.properties.moving import Canvas
+from visiontest.gates.properties.moving import BeforeAndAfter
 
 equivariant = partial(vt.assert_equivariant, max_examples=8)
 
@@ -97,15 +97,15 @@ def test_a_blank_output_proves_nothing(blank, kind):
 
 
 def test_an_output_of_another_size_is_blamed(disproof):
-    assert "one value for each pixel" in disproof(equivariant, lambda image: image[::2], raises=vt.AlgorithmError)
+    assert "of the image's size" in disproof(equivariant, lambda image: image[::2], raises=vt.AlgorithmError)
 
 
 @pytest.mark.parametrize("shape", [(5, 8), (6, 6), (7, 3, 3)])
 def test_a_canvas_loses_no_pixel(shape):
     image = np.arange(1, 1 + np.prod(shape), dtype=np.uint8).reshape(shape)
-    turned = Canvas(image, vt.Transform.rotation(90), pad=True)
+    turned = BeforeAndAfter(image, vt.Transform.rotation(90), pad=True)
     assert np.array_equal(turned.after, np.rot90(turned.before))
-    shifted = Canvas(image, vt.Transform.translation(-9, 4), pad=True)
+    shifted = BeforeAndAfter(image, vt.Transform.translation(-9, 4), pad=True)
     assert np.array_equal(shifted.after, np.roll(shifted.before, (4, -9), axis=(0, 1)))
     for canvas in (turned, shifted):
         assert np.array_equal(canvas.before[canvas.area].ravel(), image.ravel())

@@ -220,7 +220,7 @@ def test_items_given_as_points_are_used_as_they_are(disproof):
         (lambda: descriptor(width, []), "is empty"),
         (lambda: descriptor(width, np.zeros((5, 2))), "Put it in a list"),
         (lambda: descriptor(width, [np.zeros((8, 8))]), "input='images'"),
-        (lambda: descriptor(width, [[[0, np.nan]]]), "all finite"),
+        (lambda: descriptor(width, [[[0, np.nan]]]), "NaN or infinity"),
         (lambda: descriptor(width, vt.strategies.images()), "input='images'"),
         (lambda: descriptor(width, rotation=False, reflection=False, translation=False), "nothing would be tested"),
         (lambda: descriptor(width, rotation=False, reflection=False, max_shift=0), "nothing would be tested"),

@@ -110,7 +110,7 @@ def test_one_answer_for_everything_passes_no_gate(grays, labelled):
     metric = "recognition_rate" if labelled else "agreement"
     vt.assert_at_least(result.select(algorithm="honest"), metric, 0.3)
     for name in (metric, f"{metric}_area"):
-        with pytest.raises(AssertionError, match="one answer for every clean image"):
+        with pytest.raises(AssertionError, match="same output for every clean image"):
             vt.assert_at_least(result.select(algorithm="constant"), name, 0.3)
 
 
@@ -181,7 +181,7 @@ def test_unusable_answers_blame_the_classifier(grays, classifier, options, messa
         ({"degradations": "gausian_blur"}, "Did you mean 'gaussian_blur'"),
         ({"degradations": "occlusion"}, "occluding_patches"),
         ({"degradations": []}, "empty"),
-        ({"degradations": ["fog", "fog"]}, "'fog' is taken"),
+        ({"degradations": ["fog", vt.degradations.fog.with_severities([0.1])]}, "are called 'fog'"),
         ({"severities": [6]}, "no severity 6"),
         ({"severities": []}, "no level"),
         ({"severities": [1], "strengths": [0.1]}, "Leave one out"),

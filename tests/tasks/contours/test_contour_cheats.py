@@ -83,7 +83,7 @@ def test_object_identity_does_not_tell(few, aligned, as_matcher):
 
 
 def test_the_order_of_queries_does_not_tell(few):
-    """This one knows a whole contour by its number of points, and gives the same answer until the next."""
+    """This one knows a whole contour by its number of points, and gives the same output until the next."""
 
     class Remembering:
         def fit(self, contours, labels):

@@ -146,10 +146,10 @@ def test_a_number_fixes_a_parameter_and_a_range_replaces_its_range():
         (lambda: vt.algorithms.canny()(DISC, sigam=2), "Did you mean 'sigma'"),
         (lambda: vt.algorithms.susan()(DISC, threshold=float("nan")), "threshold=nan"),
         (lambda: vt.algorithms.sobel(threshold=9, strengths=True), "Leave out one"),
-        (lambda: vt.algorithms.canny()(DISC.astype(float)), "60 to 180.*Scale it"),
+        (lambda: vt.algorithms.canny()(DISC.astype(float)), "60 to 180.*Scale them"),
         (lambda: vt.algorithms.susan()(np.full((9, 9), np.nan)), "nan"),
-        (lambda: vt.algorithms.canny()(DISC.astype(np.int64)), "int64 has no known white"),
-        (lambda: vt.algorithms.canny()(np.zeros((3, 9, 9))), r"\(3, 9, 9\) is not an image"),
+        (lambda: vt.algorithms.canny()(DISC.astype(np.int64)), "int64, whose white is not known"),
+        (lambda: vt.algorithms.canny()(np.zeros((3, 9, 9))), r"\(3, 9, 9\), not an image"),
     ],
 )
 def test_bad_input_is_named_with_its_remedy(attempt, message):

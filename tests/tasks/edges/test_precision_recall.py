@@ -174,7 +174,7 @@ def test_every_kind_of_binary_map(columns, one_image, dtype, value):
 
 def test_an_empty_detection_scores_zero_with_a_note(columns, one_image):
     result = benchmark(np.zeros_like, one_image(columns({}), columns({10: 1})))
-    assert {result.score(metric) for metric in result.metrics if metric != "ods_threshold"} == {0}
+    assert {result.score(metric) for metric in result.metrics if metric not in ("ods_threshold", "seconds")} == {0}
     assert "detects nothing in 'wall'" in result.notes[0]
 
 
@@ -196,7 +196,7 @@ def test_a_counted_failure_detects_nothing(columns, one_image):
         (lambda image: image * 255, "from 0 to 255, outside"),
         (lambda image: image - 0.5, "from -0.5 to 0.5, outside"),
         (lambda image: np.where(image, np.inf, 0), "outside"),
-        (lambda image: None, "no edge map"),
+        (lambda image: None, "not an edge map"),
         (lambda image: (127, image), "a tuple, not an edge map"),
     ],
 )

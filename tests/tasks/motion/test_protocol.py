@@ -211,7 +211,7 @@ def test_saved_outputs_stand_in(told, read, tmp_path):
         (lambda frame: frame[1:] > 0, "shape"),
         (lambda frame: None, "None"),
         (lambda frame: (127, frame > 0), "a tuple, not an edge map"),
-        (lambda frame: [[0, 0, np.inf, 0]], "infinite"),
+        (lambda frame: [[0, 0, np.inf, 0]], "infinity"),
         (lambda frame: 1 / 0, "ZeroDivisionError"),
     ],
 )

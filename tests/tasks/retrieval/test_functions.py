@@ -139,9 +139,8 @@ def test_a_function_that_returns_a_similarity_is_flagged():
     [
         ({"degradations": "gausian_noise"}, "Did you mean 'gaussian_noise'"),
         ({"degradations": {"deletion": [50]}}, "retained=50"),
-        ({"degradations": {"jpeg": [50, 50]}}, "repeats a condition"),
+        ({"degradations": {"jpeg": []}}, "strengths of 'jpeg'"),
         ({"degradations": ["jpeg", "deletion"]}, "do not take"),
-        ({"degradations": lambda image, strength, rng: image}, "has no strengths"),
         ({"input": "pixels"}, "Unknown input"),
     ],
 )

@@ -107,7 +107,7 @@ def test_a_constant_classifier_never_breaks_and_is_flagged(grays):
     for metric, options in (("agreement", {}), ("recognition_rate", {"limit": 0.6})):
         result = run(lambda image: "dark", grays, metric=metric, **options)
         assert result.score("survived") == 1
-        with pytest.raises(AssertionError, match="one answer"):
+        with pytest.raises(AssertionError, match="same output"):
             vt.assert_at_least(result, "breaking_point", 0.1)
     blank = run(lambda image: image > 255, grays, metric="iou_with_clean")
     with pytest.raises(AssertionError, match="blank"):

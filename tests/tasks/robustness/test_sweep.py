@@ -90,8 +90,8 @@ def test_repeatability_counts_only_the_shared_part():
 @pytest.mark.parametrize(
     ("algorithm", "metric", "reason"),
     [
-        (lambda image: np.zeros(image.shape, bool), "iou_with_clean", "blank, or the same"),
-        (lambda image: [[5, 5], [20, 20]], "repeatability", "blank, or the same"),
+        (lambda image: np.zeros(image.shape, bool), "iou_with_clean", "the same output"),
+        (lambda image: [[5, 5], [20, 20]], "repeatability", "the same output"),
         (lambda image: np.argwhere(image < 127)[::3, ::-1], "repeatability", "matched by chance"),
     ],
 )
@@ -178,7 +178,7 @@ def test_the_gallery_colors_missed_and_false_pixels(squares, metric):
     [
         (lambda image: (127, image > 127), "iou", "a tuple, not a mask"),
         (lambda image: (127, image > 127), "iou_with_clean", "a tuple, not a mask"),
-        (lambda image: [127, image > 127], "iou", "Return a mask"),
+        (lambda image: [127, image > 127], "iou", "Give a mask"),
         (lambda image: (127, image), "psnr", "a tuple, not an image"),
         (lambda image: ndimage.gaussian_filter(image, 1), "dice", "soft mask does. Threshold them"),
     ],
@@ -211,7 +211,7 @@ def test_a_wrong_shape_blames_the_algorithm_or_is_counted(squares):
     def cropping(image):
         return threshold(image)[1:]
 
-    with pytest.raises(vt.AlgorithmError, match=r"On item '.' .*'cropping' returned .*\(39, 48\)"):
+    with pytest.raises(vt.AlgorithmError, match=r"On item '.' .*'cropping' returned .*39×48"):
         run(cropping, squares, "iou")
     result = run(vt.Algorithm(cropping, on_error="count"), squares, "iou", severities=1)
     assert (result.score("iou"), len(result.failures)) == (0, 3)

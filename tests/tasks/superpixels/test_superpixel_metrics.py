@@ -11,8 +11,9 @@ from PIL import Image
 from scipy import ndimage
 
 import visiontest as vt
+from visiontest.kinds.boundaries import near
 from visiontest.tasks.superpixels.metrics import boundary_agreement, superpixel_scores
-from visiontest.tasks.superpixels.regions import LabelMap, near
+from visiontest.tasks.superpixels.regions import LabelMap
 
 REFERENCE_NAMES = {
     "asa": "achievable_accuracy",
@@ -180,7 +181,7 @@ def test_leaked_pixels_are_those_that_achievable_accuracy_loses():
     ("options", "words"),
     [
         ({"labels": np.full((4, 4), 0.5)}, "'labels' is a label map with fractions"),
-        ({"segmentations": [np.zeros((4, 5))]}, "segmentations is a 4×5 label map for a 4×4 image"),
+        ({"segmentations": [np.zeros((4, 5))]}, "segmentations is a 4×5 map for a 4×4 image"),
         ({"segmentations": []}, "no segmentations"),
         ({"image": None}, "Pass image="),
         ({"image": np.zeros((2, 8))}, "one size"),

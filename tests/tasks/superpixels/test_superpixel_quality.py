@@ -192,12 +192,12 @@ class TestBadInput:
     @pytest.mark.parametrize(
         ("broken", "words"),
         [
-            (lambda image: np.zeros((3, 4), int), "a 3×4 label map for a"),
-            (lambda image: image, "×3 label map for a"),
+            (lambda image: np.zeros((3, 4), int), "a 3×4 map for a"),
+            (lambda image: image, "×3 map for a"),
             (lambda image: image[..., 0] / 7, "fractions"),
             (lambda image: image[..., 0] * np.nan, "NaN"),
             (lambda image: image[..., 0] + np.inf, "infinity"),
-            (lambda image: None, "NoneType, not a label map"),
+            (lambda image: None, "None, not a label map"),
             (lambda image: (image[..., 0], 3), "tuple, not a label map"),
         ],
     )

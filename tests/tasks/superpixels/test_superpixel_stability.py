@@ -64,7 +64,8 @@ def test_only_the_images_own_area_is_scored(mosaics, by_color):
 def test_the_unchanged_image_is_segmented_once_and_the_request_covers_the_padding(mosaics, squares):
     seen, spy = recording(squares)
     stability(spy, mosaics[:1], n_segments=48, degradations={"shift": [0, 4], "scale": [1, 1.25]})
-    (padded, count, _), shifted, enlarged, _control = seen
+    (padded, count, _), *changed, _control = seen
+    shifted, enlarged = sorted(changed, key=lambda call: np.count_nonzero(call[0]))
     assert count == shifted[1] == enlarged[1] == (round(48 * len(padded) ** 2 / (60 * 80)),)
     assert np.array_equal(padded[padded.any(axis=2)], mosaics[0].image.reshape(-1, 3))
     assert np.array_equal(shifted[0], np.roll(padded, 4, axis=1))
@@ -120,7 +121,7 @@ def test_a_grid_is_scored_but_fails_the_gate_that_an_unmoved_algorithm_passes(mo
     result = stability({"grid": squares, "good": by_color}, mosaics, degradations=degradations)
     assert min(cell.score for cell in result.cells("f_measure")) > 0.9
     vt.assert_at_least(result.select(algorithm="good"), "f_measure", 0.9)
-    with pytest.raises(AssertionError, match="same for different inputs"):
+    with pytest.raises(AssertionError, match="same output for an image and all its changes"):
         vt.assert_at_least(result.select(algorithm="grid"), "f_measure", 0.9)
 
 
@@ -206,7 +207,7 @@ def test_there_is_a_curve_for_each_degradation(mosaics, by_color):
     ("degradations", "words"),
     [
         ("rotaton", "Did you mean 'rotation'"),
-        ("elastic_warp", "Unknown degradation"),
+        ("elastic_warp", "cannot be undone"),
         ([], "is empty"),
         ({"shift": []}, "strengths of 'shift'"),
         ({"shift": [float("nan")]}, "strengths of 'shift'"),
@@ -214,7 +215,7 @@ def test_there_is_a_curve_for_each_degradation(mosaics, by_color):
         ({"scale": 1000}, "needs a canvas"),
         ({"gaussian_noise": -1}, "no strength -1"),
         ({"shift": vt.Transform.rotation(3)}, "rename your transform"),
-        ([vt.Transform([[1, 0, 1], [0, 1, 0]]), vt.Transform([[1, 0, 2], [0, 1, 0]])], "Two transforms"),
+        ([vt.Transform([[1, 0, 1], [0, 1, 0]]), vt.Transform([[1, 0, 2], [0, 1, 0]])], "Two degradations"),
     ],
 )
 def test_bad_degradations_are_named(mosaics, squares, degradations, words):

@@ -35,4 +35,4 @@ def test_the_fixture_parametrizes_and_bad_algorithms_fail_with_evidence(pytester
     run.stdout.fnmatch_lines_random(["*test_stable?rotation-90?*", "*test_stable?shear-0.3?*", "*boundary_density*"])
     page = (pytester.path / "report.html").read_text(encoding="utf-8")
     assert "true boundaries: found in black" in page
-    assert "lost in blue" in page
+    assert "misses blue" in page

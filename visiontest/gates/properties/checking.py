@@ -36,7 +36,7 @@ class Violation:
 
     cause: str
     finding: str
-    panels: Callable[[], Sequence[Panel]]
+    panels: Callable[[], Sequence[Panel | Picture]]
 
 
 @dataclass(kw_only=True)

@@ -2,23 +2,25 @@
 
 import functools
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import ndimage
 
 from visiontest.base.errors import counted
-from visiontest.core.arrays import Array, Mask
-from visiontest.formats.images import to_uint8
+from visiontest.core.arrays import Array, Shape
+from visiontest.core.views import Picture
 from visiontest.gates.outcome import apart
 from visiontest.gates.properties import mismatch
 from visiontest.gates.properties.calling import EQUIVARIANT_KINDS, AlgorithmUnderTest, check_kind, check_tolerances
 from visiontest.gates.properties.checking import Example, PropertyCheck, Violation, cases_of
-from visiontest.gates.properties.drawing import Panel
 from visiontest.gates.properties.inputs import InputSource
-from visiontest.gates.properties.moving import Canvas, TransformGroup
+from visiontest.gates.properties.moving import BeforeAndAfter, TransformGroup
 from visiontest.gates.properties.spelling import output_words
+from visiontest.kinds import image as images, label_map, points
+from visiontest.kinds.checking import WrongForm, pixel_map
+from visiontest.kinds.sheet import FOUND, Sheet
 
 # Without resampling, points may differ by what a refinement in float32 leaves.
 _POINT_ROUNDING = 0.01
@@ -26,7 +28,6 @@ _RESAMPLED_REACH = 2.0
 _NEIGHBORS = 1.5
 _NOUNS = {"edges": "an edge map", "mask": "a mask", "labels": "a label map", "map": "a graded map", "points": "points"}
 _BLANK = "Its output was blank for every image, so the property says nothing. Pass images in which it finds something."
-_MARK = (230, 30, 30)
 
 
 def assert_equivariant(
@@ -80,7 +81,7 @@ def assert_equivariant(
 
     def judge(case: Example) -> Violation | None:
         nonlocal found_something
-        canvas = Canvas(case["a"].data, case["transform"], pad=pad)
+        canvas = BeforeAndAfter(case["a"].data, case["transform"], pad=pad)
         check = functools.partial(_checked, kind=kind, shape=canvas.area.shape)
         before = subject.call([canvas.before], "f(a)", check)
         taken_for = kind or _kind_of(before, canvas.area.shape)
@@ -115,24 +116,20 @@ def assert_equivariant(
     ).run(example, max_examples)
 
 
-def _checked(output: Any, *, kind: str | None, shape: tuple[int, ...]) -> Array:
-    # OpenCV gives None for no points, and (N, 1, 2) or a tuple of keypoints for some.
-    if isinstance(output, list | tuple):
-        output = [getattr(point, "pt", point) for point in output]
-    array = np.asarray([] if output is None and kind == "points" else output)
-    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
-        raise ValueError(f"{output_words(output)}. Return an array of finite numbers.")
-    is_list = not array.size or array.shape[1:] in ((2,), (1, 2))
-    if kind == "points" or (kind is None and is_list and array.shape[:2] != shape):
-        if not is_list:
-            raise ValueError(f"an array of shape {array.shape} as points. Return (N, 2), with x first.")
-        return array.astype(float).reshape(-1, 2)
-    array = array[..., 0] if array.shape[2:] == (1,) else array
-    if array.shape[:2] != shape or array.ndim > (2 if kind == "labels" else 3):
-        raise ValueError(
-            f"an array of shape {array.shape} for a {shape[0]}×{shape[1]} image. Return one value for each pixel. "
-            "Images are padded to hold their moved selves; pad=False keeps their size."
-        )
+def _checked(output: Any, *, kind: str | None, shape: Shape) -> Array:
+    if kind == "points":
+        return points.check([] if output is None else output)  # OpenCV gives None for no points
+    if kind is None and getattr(output, "shape", ())[:2] != shape:
+        with suppress(WrongForm):
+            return points.check(output)
+    try:
+        array = pixel_map(output, shape, _NOUNS[kind or "map"], channels=kind != "labels")
+    except WrongForm as problem:
+        raise WrongForm(
+            f"{problem} Images are padded to hold their moved selves; pad=False keeps their size."
+        ) from None
+    if not np.isfinite(array).all():
+        raise WrongForm(f"{output_words(output)}. Return an array of finite numbers.")
     return array
 
 
@@ -144,11 +141,11 @@ def _kind_of(output: Array, shape: tuple[int, ...]) -> str:
     return "mask" if np.isin(output, (0, output.max())).all() else "map"
 
 
-def _compared(before: Array, after: Array, canvas: Canvas, kind: str, reach: float) -> mismatch.Mismatch:
+def _compared(before: Array, after: Array, canvas: BeforeAndAfter, kind: str, reach: float) -> mismatch.Mismatch:
     back = canvas.transform.inverse()
     if kind == "points":
         return mismatch.of_points(before, back(after), canvas.area, reach or _POINT_ROUNDING)
-    returned = back.warp_labels(after)
+    returned = label_map.move(after, back, after.shape, after.shape)
     if kind == "labels":
         return mismatch.of_labels(before, returned, canvas.area, reach)
     if kind != "map" and all(np.isin(output, (0, output.max())).all() for output in (before, after)):
@@ -167,40 +164,15 @@ def _finding(gap: mismatch.Mismatch, kind: str, limit: float, reach: float) -> s
     return f"{what}: a mismatch of {share}, where {allowed} is allowed."
 
 
-def _panels(case: Example, pad: bool, kind: str, before: Any, after: Any, where: Array) -> list[Panel]:
-    canvas = Canvas(case["a"].data, case["transform"], pad=pad)
-    pictures = {
-        "a: before": canvas.before,
-        f"φ(a): after {case['transform']}": canvas.after,
-        "f(a)": _shown(before, kind, canvas.before),
-        "f(φ(a))": _shown(after, kind, canvas.after),
-    }
-    marked = _marked(canvas.before, _dots(where, canvas.area.shape) if kind == "points" else where)
+def _panels(case: Example, pad: bool, kind: str, before: Any, after: Any, where: Array) -> list[Picture]:
+    canvas = BeforeAndAfter(case["a"].data, case["transform"], pad=pad)
+    marked = Sheet(canvas.before, tone="dim")
+    marked = marked.dots(where, FOUND) if kind == "points" else marked.fill(where, FOUND)
+    draw = {"points": points.draw, "labels": label_map.draw}.get(kind, images.draw)
     return [
-        *(Panel(picture, caption, is_image=True) for caption, picture in pictures.items()),
-        Panel(marked, "the mismatch, on a", is_image=True, wrong=True),
+        Sheet(canvas.before).picture("a: before"),
+        Sheet(canvas.after).picture(f"φ(a): after {case['transform']}"),
+        replace(draw(canvas.before, before, None, "")[-1], caption="f(a)"),
+        replace(draw(canvas.after, after, None, "")[-1], caption="f(φ(a))"),
+        marked.picture("the mismatch, on a", "wrong"),
     ]
-
-
-def _shown(output: Array, kind: str, image: Array) -> Array:
-    if kind in ("points", "labels"):
-        marks = _dots(output, image.shape[:2]) if kind == "points" else mismatch.boundaries(output)
-        return _marked(image, marks, (40, 200, 255))
-    values = output.astype(float)
-    values = values if values.shape[2:] in ((), (3,)) else values.max(axis=2)
-    return (values - values.min()) / (np.ptp(values) or 1)
-
-
-def _dots(points: Array, shape: tuple[int, ...]) -> Mask:
-    dots, radius = np.zeros(shape, bool), max(shape) // 130
-    for x, y in np.rint(points).clip(-radius - 1, max(shape) + radius).astype(int):
-        dots[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1] = True
-    return dots
-
-
-def _marked(image: Array, marks: Mask, color: tuple[int, int, int] = _MARK) -> NDArray[np.uint8]:
-    gray = to_uint8(image).reshape(*marks.shape, -1)[..., :3].mean(axis=2)
-    picture = np.repeat((gray * 0.6).astype(np.uint8)[..., None], 3, axis=2)
-    # The report shrinks large pictures, and a single pixel would vanish.
-    picture[ndimage.maximum_filter(marks, 1 + max(marks.shape) // 320)] = color
-    return picture

@@ -19,6 +19,8 @@ from visiontest.core.item import Item
 from visiontest.core.recipes import short_digest
 from visiontest.core.seeds import stable_hash
 from visiontest.gates.properties.spelling import array_code, array_words, as_array
+from visiontest.kinds import image, points
+from visiontest.kinds.checking import checked
 from visiontest.strategies.choices import among
 from visiontest.tasks.contours.extraction import contour_of
 
@@ -120,17 +122,16 @@ class InputSource:
         return contour_of(item) if item.has_image else contour_of(item, diameter=None)
 
     def _checked(self, data: Array) -> Array:
-        numeric = data.dtype.kind in "biuf" and bool(np.isfinite(data).all())
-        is_points = data.ndim == 2 and data.shape[1] == 2
-        if numeric and not self.is_image and is_points:
-            return data.astype(float)
-        if numeric and self.is_image and data.ndim in (2, 3) and data.size and not is_points:
-            return data
-        wanted, other = ("H×W or H×W×3 images", "points") if self.is_image else ("(N, 2) points", "images")
-        raise InputError(
-            f"An input has shape {data.shape} and dtype {data.dtype}, but input={self.form!r} takes {wanted}, "
-            f"all finite. Pass a list of those, or input={other!r}."
-        )
+        is_points = data.shape[1:] == (2,)
+        if is_points == self.is_image:
+            wanted, other = ("H×W or H×W×3 images", "points") if self.is_image else ("(N, 2) points", "images")
+            raise InputError(
+                f"An input has shape {data.shape} and dtype {data.dtype}, but input={self.form!r} takes {wanted}, "
+                f"all finite. Pass a list of those, or input={other!r}."
+            )
+        if is_points:
+            return checked("An input", points.check, data)
+        return checked("An input", image.check, data, slack=np.inf, any_integers=True, any_channels=True)
 
 
 def _generated(form: str) -> st.SearchStrategy[Array]:

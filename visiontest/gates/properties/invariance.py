@@ -12,7 +12,7 @@ from visiontest.gates.properties.calling import INVARIANT_KINDS, AlgorithmUnderT
 from visiontest.gates.properties.checking import Example, PropertyCheck, Violation, cases_of
 from visiontest.gates.properties.drawing import Panel
 from visiontest.gates.properties.inputs import Input, InputSource
-from visiontest.gates.properties.moving import Canvas, TransformGroup
+from visiontest.gates.properties.moving import BeforeAndAfter, TransformGroup
 from visiontest.gates.properties.values import FlatOutput
 from visiontest.strategies.choices import orders
 from visiontest.strategies.points import kept_indices
@@ -73,7 +73,7 @@ def assert_isometry_invariant(
         inputs, transform = [case[name].data for name in subject.names], case["transform"]
         if not source.is_image:
             return _changed(subject, inputs, list(map(transform, inputs)), "φ({})", str(transform), tolerance)
-        canvases = [Canvas(image, transform, pad=pad) for image in inputs]
+        canvases = [BeforeAndAfter(image, transform, pad=pad) for image in inputs]
         resampled = any(canvas.resampled for canvas in canvases)
         before, after = [canvas.before for canvas in canvases], [canvas.after for canvas in canvases]
         limit = resampled_tolerance if resampled else tolerance

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage, spatial
 
 from visiontest.core.arrays import Array, Mask
+from visiontest.kinds.label_map import boundary_of
 
 _CROSS = ndimage.generate_binary_structure(2, 1)[..., None]
 # Of the largest value: what float32 arithmetic in another order can change.
@@ -46,7 +47,7 @@ def of_maps(first: Array, second: Array, area: Mask, reach: float) -> Mismatch:
 def of_labels(first: Array, second: Array, area: Mask, reach: float) -> Mismatch:
     """Pixels outside the pairs of labels that overlap each other most; with a `reach`, the boundaries as maps."""
     if reach:
-        return of_maps(boundaries(first), boundaries(second), area, reach)
+        return of_maps(boundary_of(first), boundary_of(second), area, reach)
     own, other = (np.unique(labels[area], return_inverse=True)[1] for labels in (first, second))
     width = other.max(initial=0) + 1
     pairs, pair_of_pixel, overlaps = np.unique(own * width + other, return_inverse=True, return_counts=True)
@@ -54,7 +55,7 @@ def of_labels(first: Array, second: Array, area: Mask, reach: float) -> Mismatch
     best = [by_overlap[np.unique(side[by_overlap], return_index=True)[1]] for side in np.divmod(pairs, width)]
     where = np.zeros(area.shape, bool)
     where[area] = ~np.isin(pair_of_pixel, np.intersect1d(best[0], best[1]))
-    return Mismatch(where.sum(), sum(boundaries(labels)[area].sum() for labels in (first, second)) / 2, where)
+    return Mismatch(where.sum(), sum(boundary_of(labels)[area].sum() for labels in (first, second)) / 2, where)
 
 
 def of_points(first: Array, second: Array, area: Mask, reach: float) -> Mismatch:
@@ -67,11 +68,3 @@ def of_points(first: Array, second: Array, area: Mask, reach: float) -> Mismatch
         lonely.append(own[inside][spatial.KDTree(other).query(own[inside])[0] > reach])
         total += int(inside.sum())
     return Mismatch(sum(map(len, lonely)), total, np.vstack(lonely))
-
-
-def boundaries(labels: Array) -> Mask:
-    """The pixels whose right or lower neighbor has another label."""
-    marked = np.zeros(labels.shape, bool)
-    marked[:, :-1] = labels[:, :-1] != labels[:, 1:]
-    marked[:-1] |= labels[:-1] != labels[1:]
-    return marked

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from visiontest import strategies
 from visiontest.base.errors import InputError
-from visiontest.core.arrays import Array
+from visiontest.core.arrays import Array, Shape
 from visiontest.core.transform import Transform
+from visiontest.degradations.canvas import Canvas, reach
 from visiontest.gates.properties.spelling import and_list
 from visiontest.strategies.choices import among
 from visiontest.strategies.transforms import MAX_SHIFT, SCALES
@@ -96,37 +97,26 @@ def _checked_transform(value: object) -> Transform:
     return value
 
 
-class Canvas:
+class BeforeAndAfter:
     """An image `before` and `after` a transform about its center, both padded alike so that nothing is cut off.
 
     `transform` maps the one to the other, and `area` marks the image's own pixels in `before`.
     """
 
     def __init__(self, image: Array, transform: Transform, *, pad: bool) -> None:
-        height, width = image.shape[:2]
-        shape = _room(height, width, transform) if pad else (height, width)
-        top, left = (shape[0] - height) // 2, (shape[1] - width) // 2
-        self.area = np.zeros(shape, bool)
-        self.area[top : top + height, left : left + width] = True
-        fill = _background(image)
-        self.before = np.full(shape + image.shape[2:], fill, image.dtype)
-        self.before[top : top + height, left : left + width] = image
-        self.transform = transform.centered(shape)
-        self.after = self.transform.warp(self.before, fill=fill)
-        if not pad:
-            self.area &= self.transform.inverse().valid(shape)
-
-    @property
-    def resampled(self) -> bool:
-        return not self.transform.is_exact
+        canvas = Canvas(image.shape, _room(image.shape, transform) if pad else image.shape[:2], _background(image))
+        self.before, self.after = canvas.padded(image), canvas.moved(image, transform)
+        self.transform = transform.centered(canvas.shape)
+        self.resampled = not self.transform.is_exact
+        self.area = np.zeros(canvas.shape, bool)
+        self.area[canvas.area] = True if pad else self.transform.inverse().valid(canvas.shape)
 
 
-def _room(height: int, width: int, transform: Transform) -> tuple[int, int]:
-    corners = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) * [width / 2, height / 2]
-    half = np.abs(np.vstack([corners, transform(corners)])).max(axis=0)
+def _room(shape: Shape, transform: Transform) -> Shape:
+    sides = np.maximum(reach(shape, transform), shape[1::-1])
     # A flip or a quarter turn takes the border along, so it needs no margin.
     margin = 0 if transform.is_exact and not transform.matrix[:2, 2].any() else 2 * _MARGIN
-    wide, high = (math.ceil(2 * reach - 1e-9) + margin for reach in half)
+    wide, high = (math.ceil(side - 1e-9) + margin for side in sides)
     # A quarter turn about the center keeps pixels on pixels only in a square.
     return (max(wide, high),) * 2 if transform.matrix[0, 1] else (high, wide)
 

@@ -10,6 +10,7 @@ import numpy as np
 from visiontest.base.errors import InputError, counted
 from visiontest.base.limits import MAX_PIXELS
 from visiontest.core.arrays import Array
+from visiontest.kinds.point_plot import point_words
 
 _PACKED = "npy:"
 _NUMBERS_SPELLED = 120
@@ -39,10 +40,6 @@ def as_array(value: Any) -> Array:
 
 def _list_code(value: Any) -> str:
     return f"[{', '.join(map(_list_code, value))}]" if isinstance(value, list) else repr(value).removesuffix(".0")
-
-
-def point_words(point: Array) -> str:
-    return f"({round(point[0], 2) + 0.0:g}, {round(point[1], 2) + 0.0:g})"
 
 
 def array_words(array: Array, *, is_image: bool) -> str:

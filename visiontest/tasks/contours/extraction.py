@@ -14,8 +14,11 @@ from visiontest.core.arrays import Array, Floats
 from visiontest.core.item import Item
 from visiontest.core.recipes import describe
 from visiontest.core.where import is_number
-from visiontest.degradations.contour_order import as_points, walk
+from visiontest.degradations.contour_order import walk
 from visiontest.formats.cache import cached
+from visiontest.kinds import image as images
+from visiontest.kinds.checking import checked
+from visiontest.kinds.points import as_contour
 
 ContourKind = Literal["auto", "outline", "boundaries", "edges", "points"]
 Polarity = Literal["auto", "light", "dark"]
@@ -58,12 +61,12 @@ def extract(
     data, contour, polarity = _material(source, contour, polarity)
     compute: Callable[[], tuple[Floats, str]]
     if contour == "points":
-        data = as_points(data, name)
+        data = as_contour(data, name)
         if diameter is None:
             return data.copy(), contour
         compute = partial(_from_points, data, diameter)
     else:
-        data = _as_image(data, name)
+        data = checked(name, images.check, data, slack=math.inf, any_integers=True, any_channels=True)
         compute = partial(_from_image, data, diameter, contour, polarity, suppression)
     try:
         return cached(
@@ -100,17 +103,6 @@ def _material(source: Item | ArrayLike, contour: str, polarity: str) -> tuple[An
     if has_mask and contour != "edges" and (polarity == "auto" or not source.has_image):
         return np.asarray(source.truth["mask"]) != 0, "outline" if contour == "auto" else contour, "light"
     return source.image, contour, polarity
-
-
-def _as_image(data: Any, name: str) -> Array:
-    image = np.asarray(data)
-    is_image = image.ndim == 2 or (image.ndim == 3 and image.shape[2] <= 4)
-    if not (is_image and image.size and image.dtype.kind in "biuf" and np.isfinite(image).all()):
-        raise InputError(
-            f"{name} has shape {image.shape} and dtype {image.dtype}. "
-            "Give an item, an H×W or H×W×3 image of finite numbers, or N×2 points."
-        )
-    return image
 
 
 def _from_points(points: Floats, diameter: float) -> tuple[Floats, str]:

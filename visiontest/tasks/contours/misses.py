@@ -4,16 +4,24 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from visiontest.base.errors import listing
+from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset
 from visiontest.core.evidence import worst_gallery
+from visiontest.core.metric import Metric
 from visiontest.core.result import Result
 from visiontest.core.views import Curve, Picture, Table, View
 from visiontest.core.where import Where
-from visiontest.tasks.contours.contour_expression import query_expression
+from visiontest.engine.constant import flag_constant
 from visiontest.tasks.contours.queries import Query
 from visiontest.tasks.contours.quiz import ContourQuiz, Recognition
 
 METRIC = "recognition_rate"
+RATE = Metric(
+    better="higher",
+    rate=True,
+    description="The share of incomplete contours whose right reference is the one nearest. A tie is a miss.",
+)
 _CONFUSIONS_SHOWN = 3
 
 
@@ -26,6 +34,7 @@ class Misses:
         self._first: dict[tuple[Any, ...], tuple[Query, Recognition]] = {}
         self._tallies: dict[str, Counter[str]] = {}
         self._confusions: dict[str, Counter[str]] = {}
+        self._answers: dict[tuple[object, object], set[tuple[str, ...]]] = {}
 
     def add(
         self,
@@ -39,6 +48,8 @@ class Misses:
         for name in bench.runner.algorithms:
             tally, confusions = self._tallies.setdefault(name, Counter()), self._confusions.setdefault(name, Counter())
             tally["queries"] += len(trials)
+            answers = (by_algorithm[name].taken_for for by_algorithm in verdicts if by_algorithm[name].error is None)
+            self._answers.setdefault((name, diameter), set()).update(answers)
             for trial, by_algorithm in zip(trials, verdicts, strict=True):
                 if not (verdict := by_algorithm[name]).right:
                     key = (name, diameter, trial.item_id, trial.degradation, trial.retained)
@@ -48,13 +59,21 @@ class Misses:
                     if len(verdict.taken_for) == 1:
                         confusions[f"{bench.answers[trial.item_id]} for {verdict.taken_for[0]}"] += 1
 
+    def flag_constant(self, builder: ResultBuilder, where: Where) -> None:
+        """One answer to everything is right for one item at every level."""
+        given = self._answers[where["algorithm"], where.get("diameter")]
+        taken_for = next(iter(given), ())
+        answer = f"a tie between {listing(taken_for, 3)}" if len(taken_for) > 1 else listing(taken_for)
+        if len(set(self._benches[where.get("diameter")].answers.values())) > 1:
+            flag_constant(builder, [given], "every query", where, output=answer)
+
     def pictures(self, item_id: str, where: Where) -> list[Picture]:
         bench, trial, verdict = self._find(item_id, where)
         return bench.pictures(trial, verdict)
 
     def rebuild(self, item_id: str, where: Where) -> str:
         bench, trial, _ = self._find(item_id, where)
-        return query_expression(self._dataset.expression_for(item_id), trial, bench.setup, bench.seed)
+        return bench.setup.expression(self._dataset.expression_for(item_id), trial, bench.seed)
 
     def views(self, result: Result) -> list[View]:
         axes = result.axes()

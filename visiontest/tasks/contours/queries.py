@@ -1,23 +1,23 @@
 """From a complete contour to the query that an algorithm sees: degraded, and moved so that it gives nothing away."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from visiontest.base.errors import InputError, unknown
-from visiontest.core.algorithm import name_of
+from visiontest.base.errors import unknown
 from visiontest.core.arrays import Floats
 from visiontest.core.item import Item
 from visiontest.core.seeds import rng_for
-from visiontest.degradations.contour import GAPS, SIDES, check_count, deletion, fixture_cases, occlusion
-from visiontest.degradations.contour_order import as_points
+from visiontest.core.where import check_count
+from visiontest.degradations.choosing import Choice, for_contours, parse_degradations, users_own
+from visiontest.degradations.condition import Condition, code_for
+from visiontest.degradations.contour import GAPS, SIDES, deletion, fixture_cases, occlusion
+from visiontest.kinds.points import as_contour
 from visiontest.tasks.contours import extraction as outline
-
-Degradation = Callable[..., Any]
-Degradations = str | Degradation | Iterable[str | Degradation] | Mapping[str, str | Degradation]
 
 _ISOMETRIES = (None, "references", "queries")
 
@@ -37,35 +37,15 @@ class Query(NamedTuple):
         return where | ({"repeat": self.repeat} if self.repeat else {}) | ({"side": self.side} if self.side else {})
 
 
-def named_degradations(given: Degradations) -> dict[str, Degradation]:
-    """Names, functions, or a dict of either, as a dict of functions."""
-    known = fixture_cases()
-    if isinstance(given, Mapping):
-        pairs = list(given.items())
-    else:
-        entries = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-        pairs = [(entry if isinstance(entry, str) else _function_name(entry), entry) for entry in entries]
-    if not pairs:
-        raise InputError("degradations= is empty, so nothing would be tested. Name at least one.")
-    named: dict[str, Degradation] = {}
-    for name, entry in pairs:
-        if not callable(entry) and not (isinstance(entry, str) and entry in known):
-            raise unknown("contour degradation", entry, known)
-        if name in named:
-            raise InputError(f"Two degradations are called {name!r}. Pass a dict that gives each its own name.")
-        named[name] = known[entry] if isinstance(entry, str) else entry
-    return named
-
-
-def _function_name(function: Any) -> str:
-    return "degradation" if (name := name_of(function)) == "algorithm" else name
+def contour_choices(given: Any) -> dict[str, Choice]:
+    return {name: for_contours(name, choice) for name, choice in parse_degradations(given).items()}
 
 
 @dataclass(frozen=True, kw_only=True)
 class QuerySetup:
     """Everything but the seed that decides what the references and the queries are."""
 
-    degradations: Mapping[str, Degradation] = field(default_factory=fixture_cases)
+    degradations: Mapping[str, Callable[..., Any]] = field(default_factory=fixture_cases)
     diameter: float | None = 76
     gaps: int = GAPS
     aligned: bool = False
@@ -98,9 +78,9 @@ class QuerySetup:
         """What is left of the contour, still in its place. The level has no part in the seed, so levels are nested."""
         degrade = self.degradations[trial.degradation]
         options = {"gaps": self.gaps} if degrade is deletion else {"side": trial.side} if degrade is occlusion else {}
-        rng = rng_for(seed, trial.item_id, trial.degradation, trial.repeat)
-        output = degrade(contour.copy(), trial.retained, rng=rng, **options)
-        return as_points(
+        condition = Condition.of(trial.degradation, partial(degrade, **options), trial.retained)
+        output = condition.apply(contour.copy(), trial.item_id, seed, trial.repeat).image
+        return as_contour(
             output, f"What {trial.degradation!r} left of item {trial.item_id!r} at retained={trial.retained:g}"
         )
 
@@ -114,6 +94,15 @@ class QuerySetup:
             # Whole steps would leave the fractions of other coordinates as a mark.
             points = points + (np.floor(shift) + 1 if (contour == np.rint(contour)).all() else shift)
         return _turned(points, rng) if self.isometry == "queries" else points
+
+    def expression(self, item_code: str, trial: Query, seed: int) -> str:
+        """The line of Python that makes the query again."""
+        name, usual = trial.degradation, vars(QuerySetup())
+        own = users_own({name: self.degradations[name]})
+        degradation = f"{{{name!r}: {code_for(own[name])}}}" if own else repr(name)
+        options = {"seed": seed, **trial.where, **{k: v for k, v in vars(self).items() if v != usual[k]}}
+        keywords = (f"{k}={v!r}" for k, v in options.items() if k not in ("degradation", "degradations", "retained"))
+        return f"vt.evaluate.contour_query({item_code}, {degradation}, {trial.retained!r}, {', '.join(keywords)})"
 
 
 def _turned(points: Floats, rng: np.random.Generator) -> Floats:

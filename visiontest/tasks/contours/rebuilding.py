@@ -1,6 +1,6 @@
 """Making one query again."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from visiontest.base.errors import InputError
 from visiontest.base.run import resolve_seed
@@ -9,12 +9,12 @@ from visiontest.core.item import Item
 from visiontest.core.where import axis_value
 from visiontest.degradations.contour import GAPS, check_retained
 from visiontest.tasks.contours.extraction import ContourKind, Polarity
-from visiontest.tasks.contours.queries import Degradations, QuerySetup, named_degradations
+from visiontest.tasks.contours.queries import QuerySetup, contour_choices
 
 
 def contour_query(
     item: Item,
-    degradation: Degradations,
+    degradation: Any,
     retained: float,
     /,
     *,
@@ -35,7 +35,7 @@ def contour_query(
     """
     if not isinstance(item, Item):
         raise InputError(f"contour_query got a {type(item).__name__}. Pass one item, such as dataset['bat-1'].")
-    named = named_degradations(degradation)
+    named = {name: choice.degrade for name, choice in contour_choices(degradation).items()}
     if len(named) != 1:
         raise InputError(f"contour_query got {len(named)} degradations, and makes one query. Pass one.")
     setup = QuerySetup(

@@ -14,22 +14,17 @@ from visiontest.base.errors import InputError, counted, listing
 from visiontest.base.run import resolve_seed
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import as_dataset
-from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.where import axis_value, choices
-from visiontest.degradations.contour import GAPS, check_count, check_retained, depletion
+from visiontest.core.where import axis_value, check_count, choices
+from visiontest.degradations.choosing import users_own
+from visiontest.degradations.contour import GAPS, Moved, check_retained, depletion
 from visiontest.tasks.contours.extraction import ContourKind, Polarity
-from visiontest.tasks.contours.misses import METRIC, Misses
-from visiontest.tasks.contours.queries import Degradations, Query, QuerySetup, named_degradations
+from visiontest.tasks.contours.misses import METRIC, RATE, Misses
+from visiontest.tasks.contours.queries import Query, QuerySetup, contour_choices
 from visiontest.tasks.contours.quiz import ContourQuiz, Recognition
 
 _LEVELS = (*(percent / 100 for percent in range(5, 90, 5)), 1.0)
 _DEPLETION_LEVELS = (0.02, 0.03, 0.04, *_LEVELS)
-_RATE = Metric(
-    better="higher",
-    rate=True,
-    description="The share of incomplete contours whose right reference is the one nearest. A tie is a miss.",
-)
 
 
 def contour_recognition(
@@ -37,7 +32,7 @@ def contour_recognition(
     dataset: Any,
     /,
     *,
-    degradations: Degradations = ("deletion", "occlusion", "depletion"),
+    degradations: Any = ("deletion", "occlusion", "depletion"),
     retained: float | Iterable[float] | None = None,
     repeats: int = 1,
     diameter: float | Iterable[float] | None = 76,
@@ -66,8 +61,13 @@ def contour_recognition(
     isometry: also rotate, and perhaps reflect, each of the `"references"` or `"queries"` at random.
     contour, polarity, suppression: how contours are found; see `vt.degradations.contour_of`.
     """
-    dataset, seed, named = as_dataset(dataset), resolve_seed(seed), named_degradations(degradations)
+    dataset, seed, chosen = as_dataset(dataset), resolve_seed(seed), contour_choices(degradations)
+    named = {name: choice.degrade for name, choice in chosen.items()}
     check_count("repeats", repeats)
+    if retained is not None and any(
+        choice.strengths and not isinstance(choice.degrade, Moved) for choice in chosen.values()
+    ):
+        raise InputError("degradations= gives the shares to retain, and so does retained=. Leave one out.")
     levels = None if retained is None else _distinct("retained", map(check_retained, choices(retained)))
     setup = QuerySetup(
         degradations=named,
@@ -82,30 +82,31 @@ def contour_recognition(
     diameters = [None] if diameter is None else _distinct("diameter", choices(diameter))
     setups = [replace(setup, diameter=size) for size in diameters]
     recipe = {**vars(setups[0]), "repeats": repeats, "queries": queries}
-    # Which built-in degradations are run is an axis, and may change without making a baseline incomparable.
-    recipe["degradations"] = {name: fn for name, fn in named.items() if QuerySetup().degradations.get(name) is not fn}
+    recipe["degradations"] = users_own(named)
     if is_axis:
         del recipe["diameter"]
     method = _method(setup, queries, repeats)
-    builder = ResultBuilder("contour_recognition", dataset, {METRIC: _RATE}, seed=seed, recipe=recipe, method=method)
+    builder = ResultBuilder("contour_recognition", dataset, {METRIC: RATE}, seed=seed, recipe=recipe, method=method)
     misses = Misses(dataset)
     for sized in setups:
         bench = ContourQuiz(algorithms, dataset, setup=sized, queries=queries, seed=seed, jobs=jobs)
         trials = [
             trial
-            for name, degrade in named.items()
-            for level in levels or (_DEPLETION_LEVELS if degrade is depletion else _LEVELS)
+            for name, (degrade, own) in chosen.items()
+            for level in _distinct(
+                "retained", own or levels or (_DEPLETION_LEVELS if degrade is depletion else _LEVELS)
+            )
             for item_id in bench.answers
             for trial in sized.trials(item_id, name, level, repeats)
         ]
         verdicts = bench.run(trials, description="contour recognition")
-        axes = {"diameter": sized.diameter} if is_axis else {}
+        axes: dict[str, Any] = {"diameter": sized.diameter} if is_axis else {}
+        misses.add(axes.get("diameter"), bench, trials, verdicts)
         for name in bench.runner.algorithms:
             own = [by_algorithm[name] for by_algorithm in verdicts]
             _record(builder, trials, own, {"algorithm": name, **axes})
-            _flag_degenerate(builder, bench, own, {"algorithm": name, **axes})
+            misses.flag_constant(builder, {"algorithm": name, **axes})
         _note_doubtful_contours(builder, bench)
-        misses.add(axes.get("diameter"), bench, trials, verdicts)
     return builder.build(views=misses.views, pictures=misses.pictures, rebuild=misses.rebuild)
 
 
@@ -125,17 +126,6 @@ def _record(
             builder.add(METRIC, trial.item_id, verdict.right, **where)
         else:
             builder.add_failure([METRIC], trial.item_id, verdict.error, **where)
-
-
-def _flag_degenerate(
-    builder: ResultBuilder, bench: ContourQuiz, verdicts: Sequence[Recognition], where: dict[str, Any]
-) -> None:
-    """One answer to everything is right for one item at every level, and a flat curve passes for monotonic."""
-    given = {verdict.taken_for for verdict in verdicts if verdict.error is None}
-    if len(given) == 1 and len(set(bench.answers.values())) > 1:
-        taken_for = given.pop()
-        answer = f"a tie between {listing(taken_for, 3)}" if len(taken_for) > 1 else listing(taken_for)
-        builder.flag(f"it gave every query the same answer: {answer}", where=where)
 
 
 def _note_doubtful_contours(builder: ResultBuilder, bench: ContourQuiz) -> None:

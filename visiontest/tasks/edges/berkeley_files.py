@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from visiontest.stats.reductions import Rows
+from visiontest.stats.rows import Rows
 from visiontest.tasks.edges import reductions as edges
 
 

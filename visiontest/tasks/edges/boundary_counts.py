@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array, Mask
-from visiontest.stats.reductions import Rows
+from visiontest.stats.rows import Rows
 from visiontest.tasks.edges.reductions import threshold_levels
 
 # How many pairs of pixels one matcher may hold, at twelve bytes each, before thresholds are taken in groups.

@@ -1,22 +1,35 @@
-"""`edge_precision_recall`: from each image's counts to a `Result`."""
+"""`edge_precision_recall`: Berkeley's boundary benchmark."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from visiontest.base.errors import listing
+from visiontest.base.errors import InputError, listing
+from visiontest.core.arrays import Array
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset, as_dataset
-from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.where import where_key
+from visiontest.core.views import Picture
+from visiontest.core.where import check_count, is_number
+from visiontest.engine.case import Case
+from visiontest.engine.plan import Plan
+from visiontest.engine.sweep import Group, Sweep
+from visiontest.engine.task import Task
+from visiontest.kinds import boundaries
+from visiontest.runner.caller import Call, Caller
 from visiontest.runner.runner import Runner
-from visiontest.tasks.edges.old_scoring import Options, Scored, score
-from visiontest.tasks.edges.precision_recall_views import Exhibits
-from visiontest.tasks.edges.reductions import split_counts
+from visiontest.stats.rows import Rows
+from visiontest.tasks.edges.boundary_counts import boundary_counts, detection, figure_of_merit
+from visiontest.tasks.edges.pictures import match_pictures
+from visiontest.tasks.edges.precision_recall_views import precision_recall_views
+from visiontest.tasks.edges.reductions import pooled_curve, split_counts, threshold_levels
+from visiontest.tasks.edges.suppression import suppress_non_maxima
+from visiontest.tasks.edges.truth import EdgeTruth, TruthValues, check_truth_values, edge_truth
 
 _FROM_COUNTS = {
     "ods": "The best F of the pooled counts at one threshold for all images.",
@@ -27,16 +40,87 @@ _FROM_COUNTS = {
     "ods_recall": "The share of the annotators' pixels that are matched, at the threshold of ODS.",
     "ods_threshold": "The threshold at which ODS is reached.",
 }
-METRICS = {
-    name: Metric(
-        better=None if name == "ods_threshold" else "higher", bounds=(0, 1), reduction=f"edges.{name}", description=text
-    )
-    for name, text in _FROM_COUNTS.items()
-} | {
-    "figure_of_merit": Metric(
-        better="higher", bounds=(0, 1), description="Pratt's, with α = 1/9, as a mean over annotators and images."
-    )
-}
+_MERIT = Metric(
+    better="higher", bounds=(0, 1), description="Pratt's, with α = 1/9, as a mean over annotators and images."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchmarkOptions:
+    thresholds: int
+    max_distance: float
+    thin: bool
+    suppress: bool
+    truth_values: TruthValues
+
+    def __post_init__(self) -> None:
+        check_count("thresholds", self.thresholds)
+        if not (is_number(self.max_distance) and 0 <= self.max_distance < 0.5):
+            raise InputError(
+                f"max_distance={self.max_distance!r} is not a small fraction of the image's diagonal. "
+                "Divide pixels by the diagonal; Berkeley uses 0.0075."
+            )
+        check_truth_values(self.truth_values)
+        if self.truth_values and "dont_count" in self.truth_values:
+            raise InputError(
+                "Berkeley's benchmark has no don't-count regions. Leave 'dont_count' out, or use edge_roc."
+            )
+
+
+class EdgeDetection(Task):
+    """An output is a map of strengths. A failed call detects nothing."""
+
+    _grouped = False
+
+    def __init__(self, options: BenchmarkOptions) -> None:
+        self.options, counts = options, self.counts
+        metrics = {
+            name: Metric(
+                counts,
+                better=None if name == "ods_threshold" else "higher",
+                bounds=(0, 1),
+                reduction=f"edges.{name}",
+                description=text,
+            )
+            for name, text in _FROM_COUNTS.items()
+        }
+        super().__init__("edge_precision_recall", metrics=metrics, method=_method(options))
+
+    def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
+        (case,) = cases
+        call = caller(
+            case.image, item=case.item, check=partial(boundaries.check, shape=self._truth(case).ignored.shape)
+        )
+        return [
+            call._replace(output=suppress_non_maxima(call.output)) if self.options.suppress and not call.error else call
+        ]
+
+    def if_failed(self, case: Case) -> Array:
+        return np.zeros_like(self._truth(case).ignored)
+
+    def counts(self, strengths: Array, case: Case) -> Rows:
+        options, truths = self.options, self._truth(case).edges
+        counts = boundary_counts(
+            strengths, truths, thresholds=options.thresholds, max_distance=self._pixels(strengths), thin=options.thin
+        )
+        case.facts["threshold"] = threshold_levels(options.thresholds)[pooled_curve(counts[None])[2].argmax()]
+        if strengths.dtype == bool:
+            case.facts["merit"] = float(np.mean([figure_of_merit(strengths, edges) for edges in truths]))
+        return counts
+
+    def draw(self, output: Array, case: Case) -> list[Picture]:
+        detected = detection(output, case.facts["threshold"], thin=self.options.thin)
+        setting = "" if output.dtype == bool else f"threshold {case.facts['threshold']:.3g}"
+        return match_pictures(case.image, detected, self._truth(case), self._pixels(output), setting)
+
+    def _truth(self, case: Case) -> EdgeTruth:
+        if "truth" not in case.shared:
+            shape = None if case.image is None else case.image.shape[:2]
+            case.shared["truth"] = edge_truth(case.item, shape, self.options.truth_values)
+        return case.shared["truth"]
+
+    def _pixels(self, strengths: Array) -> float:
+        return self.options.max_distance * math.hypot(*strengths.shape)
 
 
 def edge_precision_recall(
@@ -63,47 +147,32 @@ def edge_precision_recall(
     suppress: suppress non-maxima first, for thick outputs such as a network's.
     truth_values: the gray values of `"edge"` and `"no_edge"`. By default 0 is no edge.
     """
-    options = Options(
+    options = BenchmarkOptions(
         thresholds=thresholds, max_distance=max_distance, thin=thin, suppress=suppress, truth_values=truth_values
     )
     dataset = as_dataset(dataset)
     runner = Runner(algorithms, seed=seed, jobs=jobs, precomputed=not any(item.conditions for item in dataset))
-    tasks = [(item, name) for name in runner.algorithms for item in dataset]
-    answers = runner.map(partial(score, options), tasks, description="matching boundaries")
-    scores = dict(zip(tasks, answers, strict=True))
-
-    builder = ResultBuilder(
-        "edge_precision_recall", dataset, METRICS, seed=runner.seed, recipe=vars(options), method=_method(options)
-    )
-    cells: dict[tuple[str, object], list[tuple[Item, Scored]]] = {}
-    for (item, name), scored in scores.items():
-        cells.setdefault((name, where_key(item.conditions)), []).append((item, scored))
-    for (name, _), entries in cells.items():
-        _add_cell(builder, name, entries)
-    exhibits = Exhibits(dataset, runner, options, scores)
-    return builder.build(views=exhibits.views, pictures=exhibits.pictures, rebuild=exhibits.rebuild)
+    sweep = Sweep(EdgeDetection(options), runner, dataset, Plan())
+    builder = sweep.record(vars(options), {"figure_of_merit": _MERIT})
+    for group in sweep.groups:
+        _add_remarks(builder, group, sweep.values(group, "ods")[:, 0, 0])
+    return sweep.build(builder, precision_recall_views)
 
 
-def _add_cell(builder: ResultBuilder, name: str, entries: Sequence[tuple[Item, Scored]]) -> None:
-    ids, where = [item.id for item, _ in entries], {"algorithm": name, **entries[0][0].conditions}
-    rows = np.array([scored.counts for _, scored in entries])
-    for metric in _FROM_COUNTS:
-        builder.add_cell(metric, ids, rows, **where)  # type: ignore[arg-type]
-    for item, scored in entries:
-        if scored.error is not None:
-            builder.add_failure([], item, scored.error, algorithm=name)
-    _, true, _, predicted = split_counts(rows)
+def _add_remarks(builder: ResultBuilder, group: Group, counts: Rows) -> None:
+    name, ids, where = group.entrant.algorithm, [item.id for item in group.items], group.where
+    _, true, _, predicted = split_counts(counts)
     if not true.any():
         builder.flag("the truth has no edge pixel, so there was nothing to find", where=where)
-    if empty := [item_id for item_id, counts in zip(ids, predicted, strict=True) if not counts.any()]:
+    if empty := [item_id for item_id, own in zip(ids, predicted, strict=True) if not own.any()]:
         builder.note(f"{name} detects nothing in {listing(empty, 5)}; precision, recall and F are 0 there.")
-    merits = [scored.merit for _, scored in entries if scored.merit is not None]
+    merits = [facts["merit"] for _, facts in group.facts() if "merit" in facts]
     if len(merits) == len(ids):
-        builder.add_cell("figure_of_merit", ids, merits, **where)  # type: ignore[arg-type]
+        builder.add_cell("figure_of_merit", ids, merits, **where)
         builder.note(f"{name} gives binary maps: its curve is one point, so its average precision is 0.")
 
 
-def _method(options: Options) -> str:
+def _method(options: BenchmarkOptions) -> str:
     return (
         "Non-maxima are suppressed first. "
         * options.suppress

@@ -1,63 +1,35 @@
 """What the report shows of the benchmark."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from visiontest.core.cell import Cell
-from visiontest.core.dataset import Dataset
 from visiontest.core.evidence import worst_gallery
-from visiontest.core.item import Item
 from visiontest.core.ranking import axis_views
 from visiontest.core.result import Result
-from visiontest.core.views import Attachment, Picture, Plot, Series, View
-from visiontest.core.where import Where, in_words, where_key, without
-from visiontest.runner.runner import Runner
+from visiontest.core.views import Attachment, Plot, Series, View
+from visiontest.core.where import in_words, where_key, without
 from visiontest.tasks.edges import reductions as edges
 from visiontest.tasks.edges.berkeley_files import berkeley_files
-from visiontest.tasks.edges.boundary_counts import detection
-from visiontest.tasks.edges.old_scoring import Options, Scored, detect
-from visiontest.tasks.edges.pictures import match_pictures
 
 _MOST_PLOTS = 4
 
 
-@dataclass(frozen=True)
-class Exhibits:
-    dataset: Dataset
-    runner: Runner
-    options: Options
-    scores: Mapping[tuple[Item, str], Scored]
-
-    def views(self, result: Result) -> list[View]:
-        counts = result.cells("ods")
-        conditions: dict[object, list[Cell]] = {}
-        for cell in counts:
-            conditions.setdefault(where_key(without(cell.where, "algorithm")), []).append(cell)
-        groups = list(conditions.values())
-        spread = np.unique(np.linspace(0, len(groups) - 1, _MOST_PLOTS).round().astype(int))
-        return [
-            *(_curves(groups[index]) for index in spread),
-            *axis_views(result, "ods"),
-            worst_gallery(result, "best_f", count=3, title="Worst images, each at its best threshold"),
-            *_attachments(counts),
-        ]
-
-    def pictures(self, item_id: str, where: Where) -> list[Picture]:
-        item, name, options = self.dataset.find(item_id, **where), str(where["algorithm"]), self.options
-        f = edges.pooled_curve(self.scores[item, name].counts[None])[2]
-        threshold = edges.threshold_levels(options.thresholds)[f.argmax()]
-        with self.runner:
-            image, truth, strengths, _ = detect(options, self.runner.callers[name], item)
-        detected = detection(strengths, threshold, thin=options.thin)
-        setting = "" if strengths.dtype == bool else f"threshold {threshold:.3g}"
-        return match_pictures(image, detected, truth, options.pixels(strengths.shape), setting)
-
-    def rebuild(self, item_id: str, where: Where) -> str:
-        has_image = self.dataset.find(item_id, **where).has_image
-        return self.dataset.expression_for(item_id, where) + ".image" * has_image
+def precision_recall_views(result: Result) -> list[View]:
+    counts = result.cells("ods")
+    conditions: dict[object, list[Cell]] = {}
+    for cell in counts:
+        conditions.setdefault(where_key(without(cell.where, "algorithm")), []).append(cell)
+    groups = list(conditions.values())
+    spread = np.unique(np.linspace(0, len(groups) - 1, _MOST_PLOTS).round().astype(int))
+    return [
+        *(_curves(groups[index]) for index in spread),
+        *axis_views(result, "ods"),
+        worst_gallery(result, "best_f", count=3, title="Worst images, each at its best threshold"),
+        *_attachments(counts),
+    ]
 
 
 def _curves(cells: Sequence[Cell]) -> Plot:

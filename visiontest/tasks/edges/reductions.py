@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visiontest.stats.reductions import Reduction, Rows
+from visiontest.stats.reductions import Reduction
+from visiontest.stats.rows import Rows
 
 _BETWEEN = np.linspace(0, 1, 100)
 

@@ -1,17 +1,15 @@
 """Drawing one trial: matched lines over the frames, and the recovered structure beside the true one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image, ImageDraw
 from scipy.spatial.transform import Rotation
 
 from visiontest.core.arrays import Array, Floats
 from visiontest.core.views import Picture
 from visiontest.core.where import Where, in_words
-from visiontest.formats.images import to_uint8
+from visiontest.kinds.sheet import SIDE, Color, Sheet
 from visiontest.tasks.motion.line_solver import extents
 from visiontest.tasks.motion.pipeline import Geometry, Matches, Reconstruction, detect, match_frame, reconstruct
 from visiontest.tasks.motion.sequences import frame_of
@@ -19,7 +17,6 @@ from visiontest.tasks.motion.trials import TrialKey, Trials
 
 LEGEND = "Blue: detections that match a true line. Orange: those that match none. White: true lines that were missed."
 _BLUE, _ORANGE, _WHITE, _PALE, _DARK = (40, 170, 255), (255, 150, 0), (255, 255, 255), (205, 205, 205), (30, 30, 30)
-_SIDE = 320
 # From where a camera stood, any reconstruction looks right, so the structure is shown from elsewhere.
 _VIEWPOINT = Rotation.from_euler("yx", [20, 15], degrees=True).as_matrix()
 
@@ -59,10 +56,8 @@ class TrialPictures:
         counts = [len(set(frame.without_strays().lines)) for frame in frames]
         fewest, last = int(np.argmin(counts)), len(frames) - 1
         pictures = [
-            Picture.of(
-                _overlay(frame_of(geometry.item, view), frames[view], geometry.segments[view]),
-                f"frame {view}: {counts[view]} lines matched" + ", the fewest" * (view == fewest),
-                size=_SIDE,
+            _overlay(frame_of(geometry.item, view), frames[view], geometry.segments[view]).picture(
+                f"frame {view}: {counts[view]} lines matched" + ", the fewest" * (view == fewest)
             )
             for view in sorted({0, last // 2 if fewest in (0, last) else fewest, last})
         ]
@@ -71,38 +66,34 @@ class TrialPictures:
         return Drawn(setting, counts, pictures + _structures(solved, geometry, setting, problem))
 
 
-def _overlay(frame: Array, matches: Matches, true: Floats) -> NDArray[np.uint8]:
-    picture = Image.fromarray(to_uint8(frame).squeeze()).convert("L").point(lambda level: level * 0.8).convert("RGB")
+def _overlay(frame: Array, matches: Matches, true: Floats) -> Sheet:
     missed = np.isfinite(true[:, 0, 0])
     missed[matches.lines[matches.lines >= 0]] = False
-    width = max(round(max(picture.size) / _SIDE), 1)
-    _stroke(picture, true[missed], _WHITE, max(width // 2, 1))
-    _stroke(picture, matches.segments[matches.lines < 0], _ORANGE, width + 1)
-    _stroke(picture, matches.segments[matches.lines >= 0], _BLUE, width + 1)
-    return np.asarray(picture)
+    sheet = Sheet(frame, tone="dim").strokes(true[missed], _WHITE, width=1)
+    return sheet.strokes(matches.segments[matches.lines < 0], _ORANGE).strokes(
+        matches.segments[matches.lines >= 0], _BLUE
+    )
 
 
 def _structures(solved: Reconstruction, geometry: Geometry, setting: str, problem: str | None) -> list[Picture]:
     basis = (_VIEWPOINT @ geometry.rotations[0])[:2].T
     flat = geometry.lines @ basis
     low, high = flat.min(axis=(0, 1)), flat.max(axis=(0, 1))
-    size = np.array([2 * _SIDE, 3 * _SIDE // 2])
+    size = np.array([640, 480])
 
-    def wireframe(layers: Sequence[tuple[Floats, tuple[int, int, int]]]) -> NDArray[np.uint8]:
-        picture = Image.new("RGB", (int(size[0]), int(size[1])), _WHITE)
+    def wireframe(*layers: tuple[Floats, Color]) -> Sheet:
+        sheet = Sheet.white((480, 640), side=640)
         for lines, color in layers:
-            _stroke(
-                picture, (lines @ basis - (low + high) / 2) * (0.85 * size / (high - low)).min() + size / 2, color, 3
-            )
-        return np.asarray(picture)
+            sheet.strokes((lines @ basis - (low + high) / 2) * (0.85 * size / (high - low)).min() + size / 2, color, 3)
+        return sheet
 
-    true = wireframe([(geometry.lines, _PALE), (geometry.lines[solved.lines], _DARK)])
-    pictures = [Picture.of(true, "true structure; pale lines were not matched", size=_SIDE)]
+    true = wireframe((geometry.lines, _PALE), (geometry.lines[solved.lines], _DARK))
+    pictures = [true.picture("true structure; pale lines were not matched", side=SIDE)]
     ending = f" ({setting})" if setting else ""
     if solved.model is None:
-        return [*pictures, Picture.of(wireframe([]), f"no structure: {problem}{ending}", verdict="wrong", size=_SIDE)]
-    recovered = wireframe([(_in_true_frame(solved, geometry), _DARK)])
-    return [*pictures, Picture.of(recovered, f"recovered structure{ending}", size=_SIDE)]
+        return [*pictures, wireframe().picture(f"no structure: {problem}{ending}", "wrong", side=SIDE)]
+    recovered = wireframe((_in_true_frame(solved, geometry), _DARK))
+    return [*pictures, recovered.picture(f"recovered structure{ending}", side=SIDE)]
 
 
 def _in_true_frame(solved: Reconstruction, geometry: Geometry) -> Floats:
@@ -114,9 +105,3 @@ def _in_true_frame(solved: Reconstruction, geometry: Geometry) -> Floats:
     true = -np.einsum("fji,fj->fi", geometry.rotations, geometry.item.truth["translations"])
     scale = np.linalg.norm(true - true.mean(axis=0)) / np.linalg.norm(found - found.mean(axis=0))
     return (extents(solved.seen, solved.model) @ turn - found.mean(axis=0)) * scale + true.mean(axis=0)
-
-
-def _stroke(picture: Image.Image, segments: Floats, color: tuple[int, int, int], width: int) -> None:
-    draw = ImageDraw.Draw(picture)
-    for segment in np.clip(segments, -1e4, 1e4):
-        draw.line(segment.ravel().tolist(), fill=color, width=width)

@@ -9,11 +9,12 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from visiontest.base.errors import InputError, counted
-from visiontest.core.arrays import Array, Floats, Indices
+from visiontest.core.arrays import Array, Floats, Indices, Shape
 from visiontest.core.item import Item
 from visiontest.core.seeds import rng_for
 from visiontest.core.where import is_number
-from visiontest.kinds.checking import array_of
+from visiontest.kinds import lines as line_kind, mask
+from visiontest.kinds.checking import WrongForm, numbers, size
 from visiontest.runner.caller import Call, Caller
 from visiontest.tasks.motion import motion_errors
 from visiontest.tasks.motion.line_matching import match_segments
@@ -121,25 +122,15 @@ def detect(caller: Caller, frame: Array, geometry: Geometry, view: int, paramete
     return caller(frame, item=name, parameters=parameters, check=partial(_edges_or_segments, frame.shape[:2]))
 
 
-def _edges_or_segments(shape: tuple[int, ...], output: Any) -> Array:
+def _edges_or_segments(shape: Shape, output: Any) -> Array:
     """A boolean map of the frame's size, or `(N, 2, 2)` floats."""
-    wanted = f"Return a binary {shape[0]}×{shape[1]} edge map, or an (N, 4) array of segments."
-    found = array_of(output)
-    # A tuple of segments is welcome.
-    if isinstance(output, tuple) and (found.dtype == object or found.shape[1:] == shape):
-        raise ValueError(f"a tuple, not an edge map. {wanted}")
-    if found.dtype.kind not in "biuf":
-        raise ValueError(f"{output!r:.60}. {wanted}")
-    if found.shape in (shape, (*shape, 1)):
-        edges = found if found.dtype == bool else found != 0
-        if found.dtype != bool and ((found != found.max()) & edges).any():
-            raise ValueError("an edge map with several strengths. Threshold it; the threshold can be a parameter.")
-        return edges.reshape(shape)
-    if found.shape != (0,) and found.shape[1:] not in ((4,), (2, 2), (1, 4)):
-        raise ValueError(f"an array of shape {found.shape}. {wanted}")
-    if not np.isfinite(found).all():
-        raise ValueError("a segment with an infinite end. Return pixel coordinates.")
-    return found.reshape(-1, 2, 2).astype(float)
+    try:
+        found = numbers(output, "an edge map", "")
+        if shape in (found.shape[:2], found.shape[1:]):
+            return mask.check(output, shape, noun="an edge map")
+        return line_kind.check(found)
+    except WrongForm as problem:
+        raise WrongForm(f"{problem} Return a binary {size(shape)} edge map, or segments.") from None
 
 
 def match_frame(output: Array, true_segments: Floats, limits: TrialOptions) -> Matches:

@@ -23,7 +23,7 @@ from visiontest.base.errors import InputError, counted
 from visiontest.core.arrays import Array, Floats
 from visiontest.core.item import Item
 from visiontest.core.recipes import describe
-from visiontest.datasets.arrays import checked_image
+from visiontest.datasets.arrays import own_copy
 from visiontest.formats.images import read_image
 
 Frame = Array | Callable[[], Array] | str | Path
@@ -117,7 +117,7 @@ def _loader(frame: Frame, name: str) -> Any:
         if not Path(frame).is_file():
             raise InputError(f"Sequence {name}: {frame} does not exist. Check the path.")
         return partial(read_image, Path(frame))
-    return frame if callable(frame) else checked_image(frame, name)
+    return frame if callable(frame) else own_copy(frame, name)
 
 
 def _shaped(id: str, what: str, values: ArrayLike, shape: tuple[int, int]) -> Floats:

@@ -1,12 +1,18 @@
 """How close an image is to a reference, by scikit-image's definitions, with each dtype's range scaled to [0, 1]."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array
-from visiontest.kinds.checking import TUPLE_REMEDY, array_of
-from visiontest.tasks.segmentation.overlap import UnusableOutput
+from visiontest.core.metric import Metric
+from visiontest.engine.case import Case
+from visiontest.kinds import image
+from visiontest.kinds.checking import UnusableOutput, checked, checked_output
 
 # One infinite value would carry a mean past any gate.
 HIGHEST_PSNR = 100.0
@@ -35,7 +41,8 @@ def ssim(found: ArrayLike, reference: ArrayLike) -> float:
 
 
 def _pair(found: ArrayLike, reference: ArrayLike) -> tuple[Array, Array]:
-    first, second = _scaled(found, "output", UnusableOutput), _scaled(reference, "reference", InputError)
+    check = partial(image.check, slack=_OVERSHOOT, any_channels=True)
+    first, second = _scaled(checked_output(check, found)), _scaled(checked("The reference", check, reference))
     if first.shape != second.shape:
         raise UnusableOutput(
             f"The output has shape {np.shape(found)}, and the reference {np.shape(reference)}. Make them equal."
@@ -43,18 +50,28 @@ def _pair(found: ArrayLike, reference: ArrayLike) -> tuple[Array, Array]:
     return first, second
 
 
-def _scaled(image: ArrayLike, role: str, error: type[InputError]) -> Array:
-    pixels = array_of(image)
-    if isinstance(image, tuple) and pixels.dtype == object:
-        raise error(f"The {role} is a tuple, not an image. {TUPLE_REMEDY}")
-    if pixels.ndim not in (2, 3) or not pixels.size or pixels.dtype.kind not in "biuf":
-        raise error(f"The {role} is {pixels.dtype} of shape {pixels.shape}. Give an image.")
-    values = np.atleast_3d(pixels).astype(float)
-    if pixels.dtype.kind in "iu":
-        if pixels.dtype.itemsize > 2:
-            raise error(f"The {role} is {pixels.dtype}, whose white is not known. Give uint8, uint16 or floats.")
-        limits = np.iinfo(pixels.dtype)
-        return (values - limits.min) / (limits.max - limits.min)
-    if not np.abs(values - 0.5).max() <= 0.5 + _OVERSHOOT:
-        raise error(f"The {role} holds floats from {values.min():g} to {values.max():g}. Scale them to [0, 1].")
-    return values
+def _scaled(pixels: Array) -> Array:
+    black, white = image.black_and_white(pixels.dtype)
+    return (np.atleast_3d(pixels).astype(float) - black) / (white - black)
+
+
+def _fidelity(measure: Callable[..., float], output: Any, case: Case) -> float:
+    """Baselines hold this function's name and arguments, where the metric was given another name."""
+    return measure(output, image.move(case.clean_image, case.transform, case.clean_image.shape, case.image.shape))
+
+
+METRICS = {
+    "psnr": Metric(
+        partial(_fidelity, psnr),
+        better="higher",
+        bounds=(-10, HIGHEST_PSNR),
+        unit="dB",
+        description="Peak signal-to-noise ratio against the clean image, as scikit-image's, and 100 at most.",
+    ),
+    "ssim": Metric(
+        partial(_fidelity, ssim),
+        better="higher",
+        bounds=(-1, 1),
+        description="Structural similarity to the clean image, as scikit-image's, in a uniform 7 × 7 window.",
+    ),
+}

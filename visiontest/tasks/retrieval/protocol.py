@@ -12,6 +12,7 @@ from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset
 from visiontest.core.result import Result
 from visiontest.core.where import Where, agrees
+from visiontest.degradations.choosing import Choice, parse_degradations
 from visiontest.tasks.retrieval import function_runs, list_runs, opening
 from visiontest.tasks.retrieval.conventions import Rules, make_rules
 from visiontest.tasks.retrieval.definitions import NEED_TARGET_COUNT, method_in_words, retrieval_metrics
@@ -68,7 +69,7 @@ def retrieval(
     if row_order not in (None, "position", "id"):
         raise unknown("row_order", row_order, ["position", "id"])
     rules, seed = make_rules(convention, ties, depth, beta, over, statistic), resolve_seed(seed)
-    named, conditions = opening.named_runs(runs), query_conditions(degradations)
+    named, chosen = opening.named_runs(runs), {} if degradations is None else parse_degradations(degradations)
     if dataset is None:
         if any(option is not None for option in (queries, level, classes)):
             raise InputError("queries=, level= and classes= need a truth. Pass one as the second argument.")
@@ -78,7 +79,8 @@ def retrieval(
         binary, truth = {}, make_truth(dataset, queries, level, classes)
     if over == "classes" and truth.targets is None:
         raise InputError(f"{truth.queries.origin} has no classes. Leave out over='classes'.")
-    kind = _input_kind(named, truth, input, conditions)
+    kind = _input_kind(named, truth, input, chosen)
+    conditions = query_conditions(chosen, kind)
     metrics = retrieval_metrics(rules, graded=truth.levels[truth.first_level].graded)
     recipe = {**asdict(rules), "levels": list(truth.levels), "targets": truth.digest()}
     if kind is not None:
@@ -119,11 +121,11 @@ def retrieval(
 
 
 def _input_kind(
-    runs: Mapping[str, Any], truth: RetrievalTruth, kind: Input | None, conditions: list[QueryCondition]
+    runs: Mapping[str, Any], truth: RetrievalTruth, kind: Input | None, chosen: dict[str, Choice]
 ) -> Input | None:
     """What the functions among the runs are given; None where there are none."""
     finished = [name for name, run in runs.items() if opening.is_finished(run)]
-    if finished and conditions[0].degrade is not None:
+    if finished and chosen:
         raise InputError(f"{finished[0]!r} is a finished run, so its queries cannot be degraded. Pass a function.")
     if len(finished) == len(runs):
         if kind is not None:
@@ -131,7 +133,7 @@ def _input_kind(
         return None
     if truth.targets is None or truth.targets.dataset is None or truth.queries.dataset is None:
         raise InputError("A distance function needs items to run on. Pass datasets, not labels or a truth file.")
-    return choose_input(kind, conditions, truth.targets.dataset)
+    return choose_input(kind, chosen, truth.targets.dataset)
 
 
 def _score_function(

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from visiontest.base.errors import InputError
-from visiontest.stats.reductions import Reduction, Rows
+from visiontest.stats.reductions import Reduction
+from visiontest.stats.rows import Rows
 
 COUNT_COLUMNS = 4
 STATISTICS: dict[str, Callable[[Rows], Any]] = {"mean": np.mean, "minimum": np.min, "maximum": np.max}

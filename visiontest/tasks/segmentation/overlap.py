@@ -1,17 +1,20 @@
 """The overlap of masks and of class maps. Class 0 is the background, and is not scored."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array
-from visiontest.kinds.checking import array_of
+from visiontest.core.metric import Metric
+from visiontest.engine.case import Case
+from visiontest.kinds import class_map
+from visiontest.kinds.checking import UnusableOutput, checked, checked_output
 
 _MOST_LEVELS = 8
-
-
-class UnusableOutput(InputError):
-    """What an algorithm found cannot be scored, whatever the truth."""
 
 
 def iou(found: ArrayLike, truth: ArrayLike, *, within: ArrayLike | None = None) -> float:
@@ -31,7 +34,7 @@ def dice(found: ArrayLike, truth: ArrayLike, *, within: ArrayLike | None = None)
 
 def _areas(found: ArrayLike, truth: ArrayLike, within: ArrayLike | None) -> tuple[Array, Array]:
     """For each class, the area that the maps share and the sum of their areas."""
-    first, second = _class_map(found, "output", UnusableOutput), _class_map(truth, "truth", InputError)
+    first, second = checked_output(class_map.check, found), checked("The truth", class_map.check, truth)
     if first.shape != second.shape:
         raise UnusableOutput(f"The output has shape {first.shape}, and the truth {second.shape}. Make them equal.")
     _refuse_soft(first, second, "output", UnusableOutput)
@@ -48,16 +51,6 @@ def _areas(found: ArrayLike, truth: ArrayLike, within: ArrayLike | None) -> tupl
     return np.bincount(agreed, minlength=len(classes)), sizes
 
 
-def _class_map(values: ArrayLike, role: str, error: type[InputError]) -> Array:
-    labels = array_of(values)
-    labels = labels[..., 0] if labels.shape[2:] == (1,) else labels
-    if labels.ndim != 2 or labels.dtype.kind not in "biuf":
-        raise error(f"The {role} is {labels.dtype} of shape {labels.shape}. Give an H×W mask or map of classes.")
-    if labels.dtype.kind == "f" and (labels != np.rint(labels)).any():
-        raise error(f"The {role} holds fractions. Threshold them, as in output > 0.5.")
-    return labels
-
-
 def _refuse_soft(values: Array, other: Array, role: str, error: type[InputError]) -> None:
     """Labels count up from 0, with at most a 255 for "void"; the grays of a soft mask spread over the range."""
     if values.dtype != np.uint8:
@@ -68,3 +61,29 @@ def _refuse_soft(values: Array, other: Array, role: str, error: type[InputError]
             f"The {role} holds {len(levels)} gray values, as a soft mask does. Threshold them, as in {role} > 127. "
             "If they are labels, give them as int32."
         )
+
+
+def _overlap(measure: Callable[..., float], output: Any, case: Case, *, with_clean: bool = False) -> float:
+    """Baselines hold this function's name and arguments, where the metric was given another name."""
+    if not case.valid.any():
+        case.flag("the degradation left nothing of the image in the frame")
+    found = checked_output(class_map.check, output, case.image.shape)
+    if not with_clean:
+        return measure(found, case.truth["mask"], within=case.valid)
+    clean = checked_output(class_map.check, case.clean_output, case.clean_image.shape)
+    return measure(found, case.moved(clean), within=case.valid)
+
+
+def _metric(fn: Callable[..., float], what: str) -> Metric:
+    description = f"{what}, averaged over the classes other than 0, within the image's own area."
+    return Metric(fn, better="higher", bounds=(0, 1), description=description)
+
+
+METRICS = {
+    "iou": _metric(partial(_overlap, iou), "Intersection over union with the true mask"),
+    "dice": _metric(partial(_overlap, dice), "Dice's coefficient with the true mask"),
+    "iou_with_clean": _metric(
+        partial(_overlap, iou, with_clean=True),
+        "Intersection over union with the algorithm's own mask of the clean image",
+    ),
+}

@@ -1,10 +1,8 @@
 """Telling superpixels from outputs that only game the scores, such as thin strips."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,16 +11,10 @@ from visiontest.core.builder import ResultBuilder
 from visiontest.core.evidence import evidence_for
 from visiontest.core.result import Result
 from visiontest.core.views import Gallery, View
-from visiontest.core.where import Where, agrees, is_number, where_key
-from visiontest.tasks.superpixels.regions import LabelMap, near
-
-
-class Counted(NamedTuple):
-    """One image's count. `asked` is the request as it was raised for padding, or 0."""
-
-    where: Where
-    real: float
-    asked: int = 0
+from visiontest.core.where import agrees, is_number
+from visiontest.engine.sweep import Sweep
+from visiontest.kinds.boundaries import near
+from visiontest.tasks.superpixels.regions import LabelMap
 
 
 @dataclass(frozen=True)
@@ -54,22 +46,21 @@ class OutputLimits:
             )
         return None
 
-    def flag_counts(self, builder: ResultBuilder, counts: Iterable[Counted], metrics: Sequence[str]) -> None:
-        """Flag each condition whose mean count is far from its `n_segments`."""
-        groups: dict[object, list[Counted]] = {}
-        for counted in counts:
-            if "n_segments" in counted.where and metrics:
-                groups.setdefault(where_key(counted.where), []).append(counted)
-        for group in groups.values():
-            real, wanted = fmean(one.real for one in group), int(group[0].where["n_segments"])
+    def flag_counts(self, builder: ResultBuilder, sweep: Sweep, metrics: Sequence[str]) -> None:
+        """Flag each algorithm whose mean count on the clean images is far from its `n_segments`."""
+        for group in sweep.groups:
+            counts = sweep.values(group, "segments")[:, 0, 0, 0]
+            if not (metrics and group.entrant.setting) or np.isnan(counts).all():
+                continue
+            real, wanted = np.nanmean(counts), group.where["n_segments"]
             # An algorithm that spends nothing on the padding may put all that it was asked for on the image.
-            most = max(wanted * self.max_count_ratio, fmean(one.asked for one in group))
-            if not wanted / self.max_count_ratio <= real <= most:
+            asked = np.mean([facts["arguments"].n_segments or 0 for _, facts in group.facts()])
+            if not wanted / self.max_count_ratio <= real <= max(wanted * self.max_count_ratio, asked):
                 builder.flag(
                     f"the mean count is {real:.0f} segments, off the request by more than a factor of "
                     f"{self.max_count_ratio:g}. Follow the request, widen the CountRange, or raise max_count_ratio",
                     metrics=metrics,
-                    where=group[0].where,
+                    where=group.where,
                 )
 
     def in_words(self) -> str:
@@ -85,7 +76,7 @@ def flagged_galleries(result: Result) -> list[View]:
     rows = {}
     for flag in result.flags:
         cells = [cell for cell in result.cells("segments") if agrees(cell.where, flag.where)]
-        failed = any(failure.item in flag.items and failure.where == flag.where for failure in result.failures)
+        failed = any(call.item in flag.items and agrees(call.where, flag.where) for call in result.failures)
         if cells and not failed and flag.where["algorithm"] not in rows:
             item_id = (flag.items or cells[0].ids)[0]
             evidence = evidence_for(result, "segments", item_id, cells[0].where, flag.reason, pictures=True)

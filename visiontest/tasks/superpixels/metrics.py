@@ -16,7 +16,11 @@ from visiontest.base.errors import InputError, unknown
 from visiontest.core.arrays import Array, Floats, Mask
 from visiontest.core.metric import Metric
 from visiontest.core.where import is_number
-from visiontest.tasks.superpixels.regions import LabelMap, Overlap, boundary_of, checked_labels, near
+from visiontest.kinds import label_map
+from visiontest.kinds.boundaries import near
+from visiontest.kinds.checking import checked
+from visiontest.kinds.label_map import boundary_of, each_map
+from visiontest.tasks.superpixels.regions import LabelMap, Overlap
 
 
 class Reference:
@@ -65,10 +69,7 @@ class Reference:
                 f"There are no {key}{self._owner} to score against. Give one map for each annotator, or ask only "
                 "for metrics that need no truth, such as explained_variation and compactness."
             )
-        try:
-            return [checked_labels(one, self._shape) for one in ([given] if np.ndim(given[0]) == 1 else given)]
-        except ValueError as error:
-            raise InputError(f"One of the {key}{self._owner} is {error}") from None
+        return [checked(f"One of the {key}{self._owner}", label_map.check, one, self._shape) for one in each_map(given)]
 
 
 class Scorer:
@@ -260,7 +261,7 @@ def superpixel_scores(
     `segmentations` and `boundaries` are one map, or one for each annotator. `metrics` takes names, or `"all"`.
     """
     check_tolerance(tolerance)
-    array = _argument("labels", labels)
+    array = checked("The argument 'labels'", label_map.check, labels)
     reference = Reference(array.shape, image, segmentations, boundaries)
     return Scorer(LabelMap(array), reference, tolerance).scores(metric_names(metrics))
 
@@ -271,8 +272,11 @@ def boundary_agreement(labels: ArrayLike, reference: ArrayLike, *, tolerance: fl
     As in the paper, true positives are counted on the reference. A map with no boundary scores 0.
     """
     check_tolerance(tolerance)
-    first = _argument("reference", reference)
-    found, wanted = boundary_of(_argument("labels", labels, first.shape)), boundary_of(first)
+    first = checked("The argument 'reference'", label_map.check, reference)
+    found, wanted = (
+        boundary_of(checked("The argument 'labels'", label_map.check, labels, first.shape)),
+        boundary_of(first),
+    )
     hits = int(np.count_nonzero(wanted & near(found, tolerance)))
     if not hits:
         return {"precision": 0.0, "recall": 0.0, "f_measure": 0.0}
@@ -283,10 +287,3 @@ def boundary_agreement(labels: ArrayLike, reference: ArrayLike, *, tolerance: fl
         "recall": hits / (hits + misses),
         "f_measure": 2 * hits / (2 * hits + misses + strays),
     }
-
-
-def _argument(name: str, labels: ArrayLike, shape: tuple[int, ...] | None = None) -> Array:
-    try:
-        return checked_labels(labels, shape)
-    except ValueError as error:
-        raise InputError(f"The argument {name!r} is {error}") from None

@@ -1,38 +1,92 @@
 """Superpixels against human segmentations."""
 
-import math
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 from visiontest.base.errors import InputError
-from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset, as_dataset
-from visiontest.core.item import Item
-from visiontest.core.metric import Metric
 from visiontest.core.precomputed import Precomputed
 from visiontest.core.recipes import short_digest
 from visiontest.core.result import Result
+from visiontest.core.views import Picture
+from visiontest.engine.case import Case
+from visiontest.engine.loop import SECONDS
+from visiontest.engine.plan import Plan
+from visiontest.engine.sweep import Sweep
+from visiontest.engine.task import Task
+from visiontest.kinds.sheet import FALSE_ALARM, HIT, MISS, Sheet
+from visiontest.runner.caller import Call, Caller
 from visiontest.runner.runner import Runner
-from visiontest.tasks.superpixels.degeneracy import Counted, OutputLimits
-from visiontest.tasks.superpixels.metrics import METRICS, check_tolerance, metric_names
-from visiontest.tasks.superpixels.quality_views import QualityPictures, quality_views
-from visiontest.tasks.superpixels.scoring import Scored, Scoring, Task
+from visiontest.tasks.superpixels.degeneracy import OutputLimits
+from visiontest.tasks.superpixels.metrics import METRICS, Reference, Scorer, check_tolerance, metric_names
+from visiontest.tasks.superpixels.quality_views import in_mean_colors, outlined, quality_views
+from visiontest.tasks.superpixels.regions import LabelMap
 from visiontest.tasks.superpixels.segmenting import (
     Count,
     Setting,
     count_axis,
     requested_counts,
     searched_values,
+    segment,
     superpixel_algorithms,
 )
 from visiontest.tasks.superpixels.tuning import overlap_warning, tuned_settings
 
-_SECONDS = Metric(
-    better="lower", bounds=(0, math.inf), timing=True, unit="s", description="Time of one warm call of the algorithm."
-)
-_ALL_METRICS = {**METRICS, "seconds": _SECONDS}
+_WARM_SECONDS = replace(SECONDS, reduction="mean", description="Time of one warm call of the algorithm.")
+_INK = (70, 70, 70)
+
+
+class SuperpixelQuality(Task):
+    """An output is a `Scorer` of the label map. `tuned` has each algorithm's parameters for each count."""
+
+    _grouped = False
+
+    def __init__(
+        self, names: Sequence[str], tolerance: float, limits: OutputLimits, tuned: Mapping[str, Mapping[Count, Setting]]
+    ) -> None:
+        self.tolerance, self.limits, self.tuned = tolerance, limits, tuned
+        metrics = {
+            n: _WARM_SECONDS if n == "seconds" else replace(METRICS[n], fn=partial(self.score, n)) for n in names
+        }
+        super().__init__("superpixel_quality", metrics=metrics, method=_method(tolerance, limits))
+
+    def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
+        (case,) = cases
+        if "reference" not in case.shared:
+            truth = {key: case.truth[key] for key in ("segmentations", "boundaries") if key in case.truth}
+            case.shared["reference"] = Reference(
+                case.image.shape, case.image, **truth, owner=f" of item {case.item.id!r}"
+            )
+        setting = self.tuned.get(caller.name, {}).get(case.setting.get("n_segments"), {})
+        call = segment(caller, case, setting, warm="seconds" in self.metrics)
+        if call.error is not None:
+            return [call]
+        return [call._replace(output=Scorer(LabelMap(call.output), case.shared["reference"], self.tolerance))]
+
+    def score(self, name: str, output: Scorer, case: Case) -> float:
+        if name.startswith("boundary_recall"):
+            if "problem" not in case.facts:
+                case.facts["problem"] = self.limits.boundary_problem(output.map, self.tolerance)
+            if case.facts["problem"]:
+                case.flag(case.facts["problem"])
+        if name == "boundary_recall":
+            case.facts["nothing to recall"] = not output.reference.boundary.any()
+        return output.scores([name])[name]
+
+    def draw(self, output: Scorer, case: Case) -> list[Picture]:
+        superpixels, pictures = output.map, [outlined(case.image, output.map)]
+        if "segmentations" in case.truth:
+            leaks = [superpixels.leaked(segmentation) for segmentation in output.reference.segmentations]
+            worst = max(range(len(leaks)), key=lambda annotator: leaks[annotator].sum())
+            sheet = Sheet(case.image, tone="pale").fill(leaks[worst], FALSE_ALARM).fill(superpixels.boundary, _INK)
+            pictures.append(sheet.picture(f"leaked pixels in orange (segmentation {worst + 1} of {len(leaks)})"))
+        if "segmentations" in case.truth or "boundaries" in case.truth:
+            truth = output.reference.boundary
+            sheet = Sheet(case.image, tone="pale").fill(truth & output.reached, HIT).fill(truth & ~output.reached, MISS)
+            pictures.append(sheet.picture("true boundaries: found in black, missed in blue"))
+        return pictures if len(pictures) > 1 else [*pictures, in_mean_colors(case.image, superpixels)]
 
 
 def superpixel_quality(
@@ -65,7 +119,7 @@ def superpixel_quality(
     dataset, counts = as_dataset(dataset), requested_counts(n_segments)
     names = list(dict.fromkeys([*metric_names(metrics, extra=["seconds"]), "segments", "boundary_density"]))
     check_tolerance(tolerance)
-    scoring = Scoring(names, tolerance, OutputLimits(max_count_ratio, max_density_ratio, max_coverage))
+    limits = OutputLimits(max_count_ratio, max_density_ratio, max_coverage)
     runner = Runner(superpixel_algorithms(algorithms, precomputed=True), seed=seed, jobs=jobs, precomputed=True)
     saved = [name for name, algorithm in runner.algorithms.items() if isinstance(algorithm.fn, Precomputed)]
     if saved and len(counts) > 1:
@@ -74,78 +128,41 @@ def superpixel_quality(
             "Give the one count that they were made for, or none."
         )
     recipe: dict[str, Any] = {"tolerance": tolerance}
-    settings: Mapping[str, Mapping[Count, Setting]] = {name: {count: {} for count in counts} for name in runner.callers}
+    settings: Mapping[str, Mapping[Count, Setting]] = {}
     warning = None
     if tune_on is not None:
         tuning_set = as_dataset(tune_on)
         warning = overlap_warning(tuning_set, dataset)
 
         def measure(candidate: Any, **options: Any) -> Result:
-            options |= {"tolerance": tolerance, "seed": runner.seed, "jobs": jobs, **asdict(scoring.limits)}
+            options |= {"tolerance": tolerance, "seed": runner.seed, "jobs": jobs, **asdict(limits)}
             return superpixel_quality(candidate, tuning_set, **options)
 
         settings = tuned_settings(runner.algorithms, counts, tune_for, measure)
         recipe |= {"tune_for": tune_for, "tune_on": short_digest(" ".join(sorted(i.fingerprint for i in tuning_set)))}
-    tasks = [Task(item, name, settings[name]) for item in dataset for name in runner.algorithms]
-    answers = runner.map(scoring, tasks, description="superpixel quality")
-    scored = {
-        (task.item, task.algorithm, count): one
-        for task, answer in zip(tasks, answers, strict=True)
-        for count, one in zip(counts, answer, strict=True)
-    }
-    builder = ResultBuilder(
-        "superpixel_quality",
-        dataset,
-        {name: _ALL_METRICS[name] for name in names},
-        seed=runner.seed,
-        recipe=recipe,
-        method=_method(scoring),
-    )
+    task = SuperpixelQuality(names, tolerance, limits, settings)
+    sweep = Sweep(task, runner, dataset, Plan(), settings=list(map(count_axis, counts)), timed=False)
+    builder = sweep.record(recipe)
     if warning:
         builder.note(warning)
-    _record(builder, scored, scoring, untimed=saved)
-    requests = {key: one.request for key, one in scored.items()}
+    for item, facts in (entry for group in sweep.groups for entry in group.facts()):
+        if facts.get("nothing to recall"):
+            builder.note(f"The truth of item {item.id!r} has no boundary, so any boundary gives it a recall of 1.")
+    limits.flag_counts(builder, sweep, [name for name in names if name in METRICS and METRICS[name].better])
     tuned = [
         {"algorithm": name, **count_axis(count), "parameters": setting}
         for name, by_count in settings.items()
         for count, setting in by_count.items()
         if setting
     ]
-    pictures = QualityPictures(runner, dataset, requests, tolerance)
-    return builder.build(
-        views=partial(quality_views, pictures=pictures),
-        pictures=pictures,
-        rebuild=lambda item_id, where: f"{dataset.expression_for(item_id, where)}.image",
-        details={"tuned": tuned, "count_search": searched_values(runner.algorithms, requests)},
-    )
+    details = {"tuned": tuned, "count_search": searched_values(sweep)}
+    return sweep.build(builder, partial(quality_views, sweep.replay), details)
 
 
-def _record(
-    builder: ResultBuilder, scored: Mapping[tuple[Item, str, Count], Scored], scoring: Scoring, untimed: list[str]
-) -> None:
-    recalls = [name for name in scoring.metrics if name.startswith("boundary_recall")]
-    counts: list[Counted] = []
-    for (item, algorithm, count), one in scored.items():
-        where: dict[str, Any] = {"algorithm": algorithm, **count_axis(count)}
-        names = [name for name in scoring.metrics if name != "seconds" or algorithm not in untimed]
-        if one.error is not None:
-            builder.add_failure(names, item, one.error, **where)
-            continue
-        for name in names:
-            builder.add(name, item, one.scores[name], **where)
-        counts.append(Counted({**where, **item.conditions}, one.scores["segments"]))
-        if one.problem and recalls:
-            builder.flag(one.problem, metrics=recalls, items=[item.id], where={**where, **item.conditions})
-        if one.nothing_to_recall:
-            builder.note(f"The truth of item {item.id!r} has no boundary, so any boundary gives it a recall of 1.")
-    judged = [name for name in scoring.metrics if _ALL_METRICS[name].better and name != "seconds"]
-    scoring.limits.flag_counts(builder, counts, judged)
-
-
-def _method(scoring: Scoring) -> str:
+def _method(tolerance: float, limits: OutputLimits) -> str:
     return (
         "After Neubert and Protzel, Superpixel Benchmark and Comparison. A boundary pixel is one whose right or lower "
         "neighbor differs. Recall is taken against the annotators' boundaries joined by OR, within a disc of radius "
-        f"{scoring.tolerance:g}; undersegmentation is their eq. 1.2, averaged over annotators. Scores are means over "
-        f"images. {scoring.limits.in_words()}"
+        f"{tolerance:g}; undersegmentation is their eq. 1.2, averaged over annotators. Scores are means over "
+        f"images. {limits.in_words()}"
     )

@@ -1,62 +1,13 @@
-"""Label maps: checking them, their boundaries, and how their regions overlap."""
+"""The regions of a label map, and how they overlap those of another."""
 
-import math
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from visiontest.core.arrays import Array, Floats, Mask
-
-
-def checked_labels(labels: ArrayLike, shape: tuple[int, ...] | None = None) -> Array:
-    """The labels as an `H×W` array of whole numbers. A `ValueError` has words that follow "returned" or "is"."""
-    array = np.asarray(labels) if not isinstance(labels, tuple) else np.empty(0, object)
-    if array.dtype.kind not in "biuf" or not array.ndim:
-        raise ValueError(f"a {type(labels).__name__}, not a label map. Give one H×W array of integers.")
-    if array.shape[2:] == (1,):
-        array = array[..., 0]
-    if array.ndim != 2 or not array.size or (shape is not None and array.shape != shape[:2]):
-        image = "" if shape is None else f" for a {shape[0]}×{shape[1]} image"
-        raise ValueError(f"a {'×'.join(map(str, array.shape))} label map{image}. Give one integer for each pixel.")
-    if array.dtype.kind == "f":
-        if not np.isfinite(array).all():
-            raise ValueError("a label map with NaN or infinity. Give every pixel an integer.")
-        if (fractional := array != np.floor(array)).any():
-            raise ValueError(
-                f"a label map with fractions, such as {array[fractional][0]:g}. "
-                "Give integers, and resize labels by nearest neighbor only."
-            )
-    return array
-
-
-def boundary_of(labels: Array, *, thick: bool = False) -> Mask:
-    """The pixels whose right or lower neighbor differs; with `thick`, any of the four."""
-    across, down = labels[:, :-1] != labels[:, 1:], labels[:-1] != labels[1:]
-    boundary = np.zeros(labels.shape, bool)
-    boundary[:, :-1] = across
-    boundary[:-1] |= down
-    if thick:
-        boundary[:, 1:] |= across
-        boundary[1:] |= down
-    return boundary
-
-
-def near(mask: Mask, radius: float, *, square: bool = False) -> Mask:
-    """The pixels with a marked one within a disc, or a square, of this radius.
-
-    Rows are widened and shifted as whole arrays, which is many times faster than `ndimage.binary_dilation`.
-    """
-    reached, widened, reach = np.zeros_like(mask), mask.copy(), 0
-    for rows in range(min(int(radius), len(mask) - 1), -1, -1):
-        while reach < min(int(radius if square else math.sqrt(radius**2 - rows**2)), mask.shape[1]):
-            reach += 1
-            widened[:, reach:] |= mask[:, :-reach]
-            widened[:, :-reach] |= mask[:, reach:]
-        reached[rows:] |= widened[: len(mask) - rows]
-        reached[: len(mask) - rows] |= widened[rows:]
-    return reached
+from visiontest.kinds.label_map import boundary_of
 
 
 def _from_zero(labels: Array) -> tuple[NDArray[np.int32], int]:

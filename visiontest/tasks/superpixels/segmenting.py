@@ -9,10 +9,13 @@ from visiontest.core.algorithm import Algorithm, named_algorithms
 from visiontest.core.arrays import Array
 from visiontest.core.item import Item
 from visiontest.core.where import Where, choices, is_number
+from visiontest.engine.case import Case
+from visiontest.engine.sweep import Sweep
+from visiontest.kinds import label_map
 from visiontest.runner.caller import Call, Caller
 from visiontest.tasks.superpixels.count_range import CountRange
 from visiontest.tasks.superpixels.count_search import value_for_count
-from visiontest.tasks.superpixels.regions import LabelMap, checked_labels
+from visiontest.tasks.superpixels.regions import LabelMap
 
 Count = int | None
 Setting = Mapping[str, float]
@@ -33,10 +36,6 @@ def count_axis(count: Count) -> dict[str, int]:
     return {} if count is None else {"n_segments": count}
 
 
-def count_in(where: Where) -> Count:
-    return int(where["n_segments"]) if "n_segments" in where else None
-
-
 def count_parameter(algorithm: Algorithm) -> str | None:
     return next((name for name, values in algorithm.parameters.items() if isinstance(values, CountRange)), None)
 
@@ -51,81 +50,64 @@ def superpixel_algorithms(algorithms: Any, *, precomputed: bool) -> dict[str, Al
     return named
 
 
-class Request(NamedTuple):
-    """The arguments of a call besides the image, so that it can be repeated on another."""
+class Arguments(NamedTuple):
+    """Those of a call besides the image, so that it can be repeated on another."""
 
     n_segments: Count
     setting: Setting
 
-    def call(self, caller: Caller, image: Array, item: Item, where: Where, *, warm: bool = False) -> Call:
+    def call(self, caller: Caller, image: Array, item: Item, where: Where | None = None, *, warm: bool = False) -> Call:
         setting, counts = dict(self.setting), [] if self.n_segments is None else [self.n_segments]
         if counts and caller.algorithm.batch_size is not None:
             setting["n_segments"] = counts.pop()
-        check = partial(checked_labels, shape=image.shape)
+        where, check = where or count_axis(self.n_segments), partial(label_map.check, shape=image.shape)
         return caller(image, *counts, item=item, where=where, parameters=setting, check=check, warm=warm)
 
 
-class Segmented(NamedTuple):
-    """`superpixels` is None where the call failed, and is counted as a failure."""
-
-    request: Request
-    superpixels: LabelMap | None
-    seconds: float
-    error: str | None
-
-
-class _Failed(Exception):
+class _SearchFailed(Exception):
     """Ends a search at its first failed call."""
 
 
-class Segmenter:
-    """One algorithm on one image. Only `area` of the image is kept, and is to get the wanted count."""
+def segment(
+    caller: Caller, case: Case, setting: Setting, area: tuple[slice, slice] = WHOLE, *, warm: bool = False
+) -> Call:
+    """The case's `n_segments` are to land on the `area` of its image. `case.facts` gets the arguments that did it."""
+    count, parameter = case.setting.get("n_segments"), count_parameter(caller.algorithm)
 
-    def __init__(
-        self,
-        caller: Caller,
-        item: Item,
-        image: Array,
-        area: tuple[slice, slice] = WHOLE,
-        *,
-        warm: bool = False,
-    ) -> None:
-        self._caller, self._item, self._image, self._area, self._warm = caller, item, image, area, warm
-        self._probes: dict[object, Segmented] = {}
+    def probe(value: float) -> tuple[Arguments, Call]:
+        # The searches for several counts on one image start alike.
+        if (key := (caller.name, value, *setting.items())) not in case.shared:
+            arguments = Arguments(None, {**setting, str(parameter): value})
+            case.shared[key] = arguments, arguments.call(caller, case.image, case.item, warm=warm)
+        return case.shared[key]
 
-    def segment(self, count: Count, setting: Setting | None = None) -> Segmented:
-        setting = setting or {}
-        if count is None:
-            return self.run(Request(None, setting))
-        if (parameter := count_parameter(self._caller.algorithm)) is None:
-            return self.run(Request(round(count * self._image.size / self._image[self._area].size), setting))
+    def count_at(value: float) -> int:
+        if (call := probe(value)[1]).error is not None:
+            raise _SearchFailed(value)
+        return LabelMap(call.output[area]).count
 
-        def probe(value: float) -> Segmented:
-            key = (value, *setting.items())
-            if key not in self._probes:
-                self._probes[key] = self.run(Request(None, {**setting, parameter: value}))
-            return self._probes[key]
-
-        def count_at(value: float) -> int:
-            if (superpixels := probe(value).superpixels) is None:
-                raise _Failed(value)
-            return superpixels.count
-
-        try:
-            return probe(value_for_count(count_at, self._caller.algorithm.parameters[parameter], count))
-        except _Failed as failure:
-            return probe(failure.args[0])
-
-    def run(self, request: Request) -> Segmented:
-        call = request.call(self._caller, self._image, self._item, count_axis(request.n_segments), warm=self._warm)
-        superpixels = LabelMap(call.output[self._area]) if call.error is None else None
-        return Segmented(request, superpixels, call.seconds, call.error)
+    if count is None or parameter is None or "arguments" in case.facts:
+        raised = count and round(count * case.image.size / case.image[area].size)
+        return case.facts.setdefault("arguments", Arguments(raised, setting)).call(
+            caller, case.image, case.item, warm=warm
+        )
+    try:
+        value = value_for_count(count_at, caller.algorithm.parameters[parameter], count)
+    except _SearchFailed as failure:
+        value = failure.args[0]
+    case.facts["arguments"], call = probe(value)
+    return call
 
 
-def searched_values(algorithms: Mapping[str, Algorithm], requests: Mapping[tuple[Item, str, Count], Request]) -> Any:
+def searched_values(sweep: Sweep) -> list[dict[str, Any]]:
     """For a result's details: the count parameter's value on each image."""
-    return [
-        {"algorithm": name, "item": item.id, **item.conditions, "n_segments": count, parameter: value}
-        for (item, name, count), request in requests.items()
-        if (parameter := count_parameter(algorithms[name])) and (value := request.setting.get(parameter)) is not None
+    found = [
+        (item, {"algorithm": name, "item": item.id, **item.conditions, **dict(setting), parameter: value})
+        for group in sweep.groups
+        for name, setting in [group.entrant]
+        if setting and (parameter := count_parameter(sweep.runner.algorithms[name]))
+        for item, facts in group.facts()
+        for value in [facts["arguments"].setting[parameter]]
     ]
+    position = {item: index for index, item in enumerate(sweep.dataset)}
+    return [entry for _, entry in sorted(found, key=lambda pair: position[pair[0]])]

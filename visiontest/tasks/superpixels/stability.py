@@ -1,34 +1,46 @@
 """Whether superpixels stay with the content when an image is moved or changed."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from visiontest.core.arrays import Array
-from visiontest.core.builder import ResultBuilder
+from visiontest.base.errors import InputError
+from visiontest.core.arrays import Array, Shape
 from visiontest.core.dataset import Dataset, as_dataset
+from visiontest.core.evidence import worst_gallery
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
+from visiontest.core.recipes import short_digest
 from visiontest.core.result import Result
-from visiontest.core.where import Where, where_key
+from visiontest.core.transform import Transform
+from visiontest.core.views import Curve, Picture, View
+from visiontest.degradations.canvas import Canvas
+from visiontest.degradations.condition import CLEAN, Condition
+from visiontest.degradations.degradation import Degraded
+from visiontest.engine.case import Case
+from visiontest.engine.constant import flag_constant
+from visiontest.engine.sweep import Sweep
+from visiontest.engine.task import Task
+from visiontest.kinds import boundaries, label_map
+from visiontest.kinds.label_map import boundary_of
 from visiontest.runner.caller import Call, Caller
 from visiontest.runner.runner import Runner
-from visiontest.tasks.superpixels.conditions import Canvas, Condition, Degradations, conditions_of
-from visiontest.tasks.superpixels.degeneracy import Counted, OutputLimits
+from visiontest.tasks.superpixels.degeneracy import OutputLimits, flagged_galleries
 from visiontest.tasks.superpixels.metrics import METRICS, boundary_agreement, check_tolerance
-from visiontest.tasks.superpixels.regions import LabelMap, boundary_of
+from visiontest.tasks.superpixels.quality_views import outlined
+from visiontest.tasks.superpixels.regions import LabelMap
 from visiontest.tasks.superpixels.segmenting import (
-    Count,
-    Request,
-    Segmenter,
     count_axis,
     requested_counts,
     searched_values,
+    segment,
     superpixel_algorithms,
 )
-from visiontest.tasks.superpixels.stability_views import StabilityPictures, stability_views
+from visiontest.tasks.superpixels.transforms import Changes, square_canvas
 
 _AGREEMENT = {
     "f_measure": "Harmonic mean of the boundaries' precision and recall, after the change is undone.",
@@ -40,6 +52,117 @@ _METRICS = {
     "segments": METRICS["segments"],
     "boundary_density": METRICS["boundary_density"],
 }
+# Of a pixel: the furthest that taking the nearest label can be off.
+_HALF_DIAGONAL = math.sqrt(0.5)
+
+
+class Comparison(NamedTuple):
+    """The `labels` of a canvas; and the same brought `back`, beside the clean ones `before`, on the `scored` pixels."""
+
+    labels: Array
+    back: LabelMap
+    before: Array
+    scored: tuple[slice, slice]
+    scores: dict[str, float]
+    # Those of the clean case, which all of an item's cases add to.
+    facts: dict[str, Any]
+
+
+class SuperpixelStability(Task):
+    """The algorithm sees a canvas, and an output is a `Comparison`."""
+
+    _grouped = False
+
+    def __init__(self, changes: Changes, tolerance: float, limits: OutputLimits) -> None:
+        self.changes, self.tolerance, self.limits = changes, tolerance, limits
+        self._canvases: dict[Shape, tuple[Canvas, list[str]]] = {}
+        metrics = {name: replace(metric, fn=partial(self.score, name)) for name, metric in _METRICS.items()}
+        super().__init__("superpixel_stability", metrics=metrics, method=_method(tolerance, limits))
+
+    def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
+        (case,) = cases
+        canvas, grown_for = self._canvas(case.clean_image.shape)
+        if case._condition == CLEAN:
+            call, facts = segment(caller, case, {}, canvas.area), case.facts
+            facts |= {"grown for": grown_for, "outputs": []}
+        else:
+            facts = case.clean_output.facts
+            call = facts["arguments"].call(caller, case.image, case.item, {**case.setting, **case.where})
+        facts["outputs"].append(_outlines(call, canvas))
+        if call.error is None:
+            call = call._replace(output=self._compared(call.output, case, canvas, facts))
+        is_last = len(facts["outputs"]) == len(self.changes.plan.rows)
+        if is_last and len(set(facts["outputs"])) == 1 and facts.get("can tell"):
+            # A good algorithm may well give the same map under mild noise, but not once the image is elsewhere.
+            displaced = np.roll(canvas.padded(case.clean_image), canvas.shape[0] // 3, axis=(0, 1))
+            where = {**case.setting, "control": "image displaced on its canvas"}
+            facts["outputs"].append(_outlines(facts["arguments"].call(caller, displaced, case.item, where), canvas))
+        return [call]
+
+    def score(self, name: str, output: Comparison, case: Case) -> float:
+        # Where only the changed image gives dense boundaries, precision and F already pay for them.
+        is_new = name == "recall" and not output.facts["problem"]
+        if is_new and (problem := self.limits.boundary_problem(output.back, self.tolerance)):
+            case.flag(problem)
+        return output.scores[name]
+
+    def draw(self, output: Comparison, case: Case) -> list[Picture]:
+        if case._condition == CLEAN:
+            unchanged = outlined(case.clean_image, output.back)
+            return [replace(unchanged, caption=f"unchanged: {unchanged.caption}")]
+        image, before = case.clean_image[output.scored], boundary_of(output.before)
+        return [
+            *label_map.draw(case.image, output.labels, None, "changed, on its canvas"),
+            boundaries.compared(
+                image, output.back.boundary, before, self.tolerance, "against the unchanged boundaries"
+            ),
+        ]
+
+    def _compared(self, labels: Array, case: Case, canvas: Canvas, facts: dict[str, Any]) -> Comparison:
+        transform, rim = self.changes.transforms.get(case._condition), 0
+        back = labels[canvas.area] if transform is None else canvas.brought_back(labels, transform)
+        if transform is not None and not transform.centered(canvas.shape).is_exact:
+            # Resampling mixes the image's rim with the padding, and the false boundaries there are our doing.
+            least_scale = np.linalg.svd(transform.matrix[:2, :2], compute_uv=False)[-1]
+            rim = min(math.ceil(_HALF_DIAGONAL / least_scale), (min(back.shape) - 1) // 2)
+        scored = slice(rim, back.shape[0] - rim), slice(rim, back.shape[1] - rim)
+        after = LabelMap(back[scored])
+        before = after.labels if case._condition == CLEAN else case.clean_output.back.labels[scored]
+        scores = boundary_agreement(after.labels, before, tolerance=self.tolerance)
+        if case._condition == CLEAN:
+            facts["problem"] = self.limits.boundary_problem(after, self.tolerance)
+            facts["can tell"] = not facts["problem"] and bool(case.clean_image.any())
+        return Comparison(
+            labels, after, before, scored, scores | {"segments": after.count, "boundary_density": after.density}, facts
+        )
+
+    def _canvas(self, shape: Shape) -> tuple[Canvas, list[str]]:
+        if shape not in self._canvases:
+            self._canvases[shape] = square_canvas(shape, self.changes.transforms.values())
+        return self._canvases[shape]
+
+    def _degrade(self, item: Item, image: Array, condition: Condition, seed: int, repeat: int) -> Degraded:
+        """Noise and color changes leave the padding black."""
+        canvas, _ = self._canvas(image.shape)
+        if condition in self.changes.transforms:
+            return Degraded(canvas.moved(image, self.changes.transforms[condition]))
+        made = condition.apply(image, item.id, seed)
+        if made.transform != Transform.identity():
+            raise InputError(
+                f"{condition.name!r} moves pixels in a way of its own, which cannot be undone on the canvas. "
+                "Use shift, rotation, scale or shear, or pass a vt.Transform."
+            )
+        return Degraded(canvas.padded(made.image))
+
+    def _expression(self, item: Item, code: str, condition: Condition, seed: int, repeat: int) -> str:
+        (canvas, _), transform = self._canvas(item.image.shape), self.changes.transforms.get(condition)
+        image = super()._expression(item, code, condition if transform is None else CLEAN, seed, repeat)
+        padded = f"{canvas.placing!r}.warp({image}, {canvas.shape})"
+        return padded if transform is None else f"{transform.centered(canvas.shape)!r}.warp({padded})"
+
+
+def _outlines(call: Call, canvas: Canvas) -> str:
+    return call.error or short_digest(np.packbits(boundary_of(call.output[canvas.area])).tobytes())
 
 
 def superpixel_stability(
@@ -48,7 +171,7 @@ def superpixel_stability(
     /,
     *,
     n_segments: int | Iterable[int] | None = None,
-    degradations: Degradations = None,
+    degradations: Any = None,
     tolerance: float = 2,
     max_count_ratio: float = 2,
     max_density_ratio: float = 5,
@@ -68,137 +191,42 @@ def superpixel_stability(
     tolerance: how many pixels a boundary may move.
     max_count_ratio, max_density_ratio, max_coverage: the limits past which an output is flagged as degenerate.
     """
-    dataset, counts, conditions = as_dataset(dataset), requested_counts(n_segments), conditions_of(degradations)
+    dataset, counts, changes = as_dataset(dataset), requested_counts(n_segments), Changes(degradations)
     check_tolerance(tolerance)
     limits = OutputLimits(max_count_ratio, max_density_ratio, max_coverage)
     runner = Runner(superpixel_algorithms(algorithms, precomputed=False), seed=seed, jobs=jobs)
-    tasks = [(item, name, count) for item in dataset for name in runner.algorithms for count in counts]
-    comparing = _Comparing(conditions, tolerance, limits, runner.seed)
-    answers = dict(zip(tasks, runner.map(comparing, tasks, description="superpixel stability"), strict=True))
-    recipe: dict[str, Any] = {"tolerance": tolerance}
-    if grown_for := sorted({code for answer in answers.values() for code in answer.grown_for}):
-        recipe["canvas grown for"] = grown_for
-    if own := {one.degradation: one.transform for one in conditions if one.is_own}:
-        recipe["transforms"] = own
-    builder = ResultBuilder(
-        "superpixel_stability", dataset, _METRICS, seed=runner.seed, recipe=recipe, method=_method(tolerance, limits)
-    )
-    _record(builder, answers, conditions, limits)
-    _flag_ignored_images(builder, answers)
-    requests = {task: answer.request for task, answer in answers.items()}
-    pictures = StabilityPictures(runner, dataset, requests, conditions, tolerance)
-    return builder.build(
-        views=stability_views,
-        pictures=pictures,
-        rebuild=pictures.rebuild,
-        details={"count_search": searched_values(runner.algorithms, requests)},
-    )
+    task = SuperpixelStability(changes, tolerance, limits)
+    sweep = Sweep(task, runner, dataset, changes.plan, settings=list(map(count_axis, counts)), areas=False)
+    recipe = {"tolerance": tolerance, **changes.recipe}
+    if grown_for := {code for group in sweep.groups for _, facts in group.facts() for code in facts["grown for"]}:
+        recipe["canvas grown for"] = sorted(grown_for)
+    builder = sweep.record(recipe)
+    limits.flag_counts(builder, sweep, list(_AGREEMENT))
+    for group in sweep.groups:
+        for item, facts in group.facts():
+            if facts.get("problem"):
+                builder.flag(facts["problem"], metrics=_AGREEMENT, items=[item.id], where=group.where)
+        # All items that can tell must agree, since a sound algorithm may fall back on a grid for a faint image.
+        outputs = [facts["outputs"] for _, facts in group.facts() if facts.get("can tell")]
+        flag_constant(builder, outputs, "an image and all its changes", group.where, metrics=_AGREEMENT)
+    return sweep.build(builder, partial(_views, changes), {"count_search": searched_values(sweep)})
 
 
-class _Compared(NamedTuple):
-    scores: Mapping[str, float]
-    problem: str | None = None
-    error: str | None = None
-
-
-class _Answer(NamedTuple):
-    """`ignores_image` is None where the item cannot tell, as when it is all black."""
-
-    request: Request
-    grown_for: Sequence[str]
-    unchanged: _Compared
-    changed: Sequence[_Compared]
-    ignores_image: bool | None = None
-
-
-@dataclass(frozen=True)
-class _Comparing:
-    conditions: Sequence[Condition]
-    tolerance: float
-    limits: OutputLimits
-    seed: int
-
-    def __call__(self, callers: Mapping[str, Caller], task: tuple[Item, str, Count]) -> _Answer:
-        item, name, count = task
-        image = item.image
-        canvas = Canvas(image.shape, self.conditions)
-        padded = canvas.padded(image)
-        request, before, _, error = Segmenter(callers[name], item, padded, canvas.area).segment(count)
-        if before is None:
-            failed = _Compared({}, error=error)
-            return _Answer(request, canvas.grown_for, failed, [failed] * len(self.conditions))
-        unchanged, changed = self._compare(before.labels, before.labels), []
-
-        def differs(call: Call) -> bool:
-            return call.error is not None or not np.array_equal(boundary_of(call.output[canvas.area]), before.boundary)
-
-        responds = False
-        for condition in self.conditions:
-            if condition.is_neutral:
-                changed.append(unchanged)
-                continue
-            where = {**count_axis(count), **condition.where}
-            call = request.call(callers[name], canvas.changed(item, image, condition, self.seed), item, where)
-            responds = responds or differs(call)
-            if call.error is None:
-                after, scored = canvas.brought_back(call.output, condition), canvas.scored(condition)
-                changed.append(self._compare(after[scored], before.labels[scored]))
-            else:
-                changed.append(_Compared({}, error=call.error))
-        if unchanged.problem or not image.any():
-            return _Answer(request, canvas.grown_for, unchanged, changed)
-        if not responds:
-            # A good algorithm may well give the same map under mild noise, but not once the image is elsewhere.
-            displaced = np.roll(padded, canvas.side // 3, axis=(0, 1))
-            where = {**count_axis(count), "control": "image displaced on its canvas"}
-            responds = differs(request.call(callers[name], displaced, item, where))
-        return _Answer(request, canvas.grown_for, unchanged, changed, ignores_image=not responds)
-
-    def _compare(self, labels: Array, before: Array) -> _Compared:
-        after, scores = LabelMap(labels), boundary_agreement(labels, before, tolerance=self.tolerance)
-        scores |= {"segments": after.count, "boundary_density": after.density}
-        return _Compared(scores, self.limits.boundary_problem(after, self.tolerance))
-
-
-def _record(
-    builder: ResultBuilder,
-    answers: Mapping[tuple[Item, str, Count], _Answer],
-    conditions: Sequence[Condition],
-    limits: OutputLimits,
-) -> None:
-    counts: list[Counted] = []
-    for (item, algorithm, count), (request, _, unchanged, changed, _) in answers.items():
-        run: dict[str, Any] = {"algorithm": algorithm, **count_axis(count)}
-        if unchanged.error is None:
-            counts.append(Counted({**run, **item.conditions}, unchanged.scores["segments"], request.n_segments or 0))
-        if unchanged.problem:
-            builder.flag(unchanged.problem, metrics=_AGREEMENT, items=[item.id], where={**run, **item.conditions})
-        for condition, (scores, problem, error) in zip(conditions, changed, strict=True):
-            where = {**run, **condition.where}
-            if error is not None:
-                builder.add_failure(_METRICS, item, error, **where)
-            for name, value in scores.items():
-                builder.add(name, item, value, **where)
-            # Where only the changed image gives dense boundaries, precision and F already pay for them.
-            if problem and not unchanged.problem:
-                builder.flag(problem, metrics=["recall"], items=[item.id], where={**where, **item.conditions})
-    limits.flag_counts(builder, counts, list(_AGREEMENT))
-
-
-def _flag_ignored_images(builder: ResultBuilder, answers: Mapping[tuple[Item, str, Count], _Answer]) -> None:
-    """All items that can tell must agree, since a sound algorithm may fall back on a grid for a faint image."""
-    runs: dict[object, tuple[Where, list[bool]]] = {}
-    for (item, algorithm, count), answer in answers.items():
-        if answer.ignores_image is not None:
-            where: Where = {"algorithm": algorithm, **count_axis(count), **item.conditions}
-            runs.setdefault(where_key(where), (where, []))[1].append(answer.ignores_image)
-    for where, verdicts in runs.values():
-        if all(verdicts):
-            reason = (
-                "the label map is the same for different inputs, so its stability shows nothing. "
-                "Make the algorithm follow the image, or select the other algorithms for the gate"
-            )
-            builder.flag(reason, metrics=_AGREEMENT, where=where)
+def _views(changes: Changes, result: Result) -> list[View]:
+    """The paper's Fig. 1.6, and the boundaries that moved."""
+    curves: list[View] = [
+        Curve(
+            "f_measure",
+            "strength",
+            title="Stability",
+            where={"degradation": name},
+            x_label=f"{name} ({unit})" if unit else name,
+        )
+        for name, unit in changes.units.items()
+        if len(changes.plan.curves[name]) > 1
+    ]
+    worst = worst_gallery(result, "f_measure", count=max(1, 4 // len(result.algorithms)), title="Least stable images")
+    return [*curves, *flagged_galleries(result), worst]
 
 
 def _method(tolerance: float, limits: OutputLimits) -> str:

@@ -8,7 +8,7 @@ from visiontest.base.limits import MAX_PIXELS
 from visiontest.base.opencv import require_opencv
 from visiontest.core.algorithm import Matcher
 from visiontest.core.arrays import Floats
-from visiontest.degradations.contour_order import as_points
+from visiontest.kinds.points import as_contour
 
 # As in cv2.matchShapes, a smaller invariant is taken for noise.
 _NEGLIGIBLE = 1e-5
@@ -27,7 +27,7 @@ def _describe(points: ArrayLike) -> Floats:
     """Signed logarithms in the first row; in the second, 1 for each invariant that counts."""
     import cv2
 
-    contour = as_points(points)
+    contour = as_contour(points)
     width, height = np.rint(np.ptp(contour, axis=0)) + 1
     if width * height > MAX_PIXELS:
         raise InputError(f"The contour spans {width:g}×{height:g} pixels, too many to draw. Scale it down.")

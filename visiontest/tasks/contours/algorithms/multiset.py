@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from visiontest.core.algorithm import Matcher
 from visiontest.core.arrays import Floats
-from visiontest.degradations.contour_order import as_points
+from visiontest.kinds.points import as_contour
 
 
 def distance_multiset() -> Matcher:
@@ -25,7 +25,7 @@ def distance_multiset() -> Matcher:
 
 def _describe(points: ArrayLike) -> Floats:
     """`(N, N - 1)`, each row ascending."""
-    x, y = as_points(points).T
+    x, y = as_contour(points).T
     squared = (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
     if np.count_nonzero(squared) < squared.size - len(x):
         first = (squared == 0).argmax(axis=1) == np.arange(len(x))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visiontest.core.algorithm import Matcher
-from visiontest.degradations.contour_order import as_points
+from visiontest.kinds.points import as_contour
 
 
 def hausdorff(*, symmetric: bool = False) -> Matcher:
@@ -24,7 +24,7 @@ def chamfer(*, symmetric: bool = False) -> Matcher:
 def _tree(points: ArrayLike) -> Any:
     from scipy.spatial import KDTree
 
-    return KDTree(as_points(points), copy_data=True)
+    return KDTree(as_contour(points), copy_data=True)
 
 
 def _pooled(pool: Callable[[Any], Any], symmetric: bool, query: Any, reference: Any) -> float:

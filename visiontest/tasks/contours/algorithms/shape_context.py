@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from visiontest.base.errors import InputError
 from visiontest.core.algorithm import Matcher
 from visiontest.core.where import is_number
-from visiontest.degradations.contour_order import as_points
+from visiontest.kinds.points import as_contour
 
 
 def shape_context(*, normalize: bool = True, diameter: float = 76) -> Matcher:
@@ -33,7 +33,7 @@ def shape_context(*, normalize: bool = True, diameter: float = 76) -> Matcher:
 
 def _describe(points: ArrayLike, *, diameter: float) -> NDArray[np.float32]:
     """`(60, N)`: a column of counts for each point, ring by ring."""
-    contour = as_points(points)
+    contour = as_contour(points)
     counts = np.zeros((60, len(contour)), np.float32)
     _kernels().count_into_bins(contour, diameter, counts)
     return counts

@@ -12,6 +12,8 @@ from visiontest.core.algorithm import Algorithm, Range
 from visiontest.core.arrays import Array, Floats
 from visiontest.core.where import is_number
 from visiontest.formats.images import LUMA
+from visiontest.kinds import image as images
+from visiontest.kinds.checking import checked
 
 T = TypeVar("T")
 Setting = float | Range | None
@@ -108,18 +110,9 @@ def as_algorithm(name: str, detect: Callable[..., Array], **settings: tuple[Sett
 
 def gray_levels(image: Array) -> Floats:
     """Brightness from 0 to 255, whatever the image's type."""
-    if not image.size or not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] in (1, 3, 4))):
-        raise InputError(f"An array of shape {image.shape} is not an image. Pass H×W gray or H×W×3 RGB.")
-    if image.dtype.kind == "u" and image.dtype.itemsize <= 2:
-        gain = 255 / np.iinfo(image.dtype).max
-    elif image.dtype.kind in "bf":
-        gain = 255.0
-        if not (image.min() >= -_FLOAT_SLACK and image.max() <= 1 + _FLOAT_SLACK):
-            raise InputError(
-                f"The float image runs from {image.min():g} to {image.max():g}. Scale it to [0, 1], or pass uint8."
-            )
-    else:
-        raise InputError(f"An image of {image.dtype} has no known white. Pass uint8, uint16, or floats in [0, 1].")
+    image = checked("The detector's input", images.check, image, slack=_FLOAT_SLACK)
+    black, white = images.black_and_white(image.dtype)
+    image, gain = image - np.float64(black) if black else image, 255 / (white - black)
     if image.ndim == 2 or image.shape[2] == 1:
         return np.ascontiguousarray(image.reshape(image.shape[:2]), dtype=np.float64) * gain
     red, green, blue = (image[..., channel] * np.float64(gain * weight) for channel, weight in enumerate(LUMA))

@@ -6,7 +6,8 @@ import numpy as np
 
 from visiontest.core.algorithm import Algorithm, Range
 from visiontest.core.arrays import Array, Floats
-from visiontest.degradations.pixels import checked_image
+from visiontest.kinds import image as images
+from visiontest.kinds.checking import checked
 
 DEFAULT_COUNT = 250
 
@@ -20,7 +21,7 @@ def as_rgb(image: Array) -> Floats:
     """`H×W×3` in [0, 1], so that one set of parameters serves gray and color images of any depth."""
     from skimage.util import img_as_float64
 
-    pixels = np.atleast_3d(img_as_float64(checked_image(image, "The superpixel algorithm")))
+    pixels = np.atleast_3d(img_as_float64(checked("The superpixel algorithm's input", images.check, image)))
     return np.repeat(pixels, 3, axis=2) if pixels.shape[2] == 1 else np.ascontiguousarray(pixels[..., :3])
 
 

@@ -14,7 +14,12 @@ from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.seeds import stable_hash
+from visiontest.core.views import Picture
 from visiontest.engine.case import Case
+from visiontest.engine.constant import flag_constant
+from visiontest.engine.sweep import METHOD
+from visiontest.engine.task import Task
+from visiontest.kinds.sheet import Sheet
 
 
 class Answer(NamedTuple):
@@ -39,7 +44,7 @@ def code_of(label: str | None) -> int:
 
 
 @dataclass(frozen=True)
-class Reader:
+class AnswerReader:
     """`positions` maps each class to its place among the scores."""
 
     positions: dict[str, int] | None
@@ -75,12 +80,12 @@ class Reader:
         return Answer(as_text(value))
 
 
-def make_reader(dataset: Dataset, classes: Iterable[Any] | None, *, use_labels: bool = True) -> Reader:
+def make_reader(dataset: Dataset, classes: Iterable[Any] | None, *, use_labels: bool = True) -> AnswerReader:
     labelled = use_labels and bool(dataset.classes)
     if labelled and (bare := [item.id for item in dataset if item.label is None]):
         raise InputError(f"The items {listing(bare, 4)} have no label, though others do. Label all items, or none.")
     if classes is None:
-        return Reader(None, labelled)
+        return AnswerReader(None, labelled)
     names = [] if isinstance(classes, str | set | frozenset | int) else [as_text(label) for label in classes]
     if len(names) < 2:
         raise InputError(f"classes={classes!r:.60} is no list of classes. List two or more, in the scores' order.")
@@ -92,27 +97,22 @@ def make_reader(dataset: Dataset, classes: Iterable[Any] | None, *, use_labels: 
             f"The dataset's labels {listing(strangers, 4)} are not in classes= ({listing(names, 4)}). "
             "Spell them alike in both."
         )
-    return Reader(positions, labelled)
+    return AnswerReader(positions, labelled)
 
 
 def check_answers(
-    builder: ResultBuilder, reader: Reader, items: Sequence[Item], codes: Array, where: Mapping[str, Any]
+    builder: ResultBuilder, reader: AnswerReader, items: Sequence[Item], codes: Array, where: Mapping[str, Any]
 ) -> None:
     """From the codes of the answers for clean images, flag a classifier that has only one."""
     given = set(codes[~np.isnan(codes)].tolist())
     labels = {as_text(item.label) for item in items} if reader.labelled else set()
-    if len(given) == 1 and len(labels) != 1:
-        remedy = "Mend the classifier" + ("" if labels else ", or give labels, or add images of other classes")
-        builder.flag(f"it gives one answer for every clean image, so its score shows nothing. {remedy}", where=where)
+    if len(labels) != 1:
+        flag_constant(builder, [given], "every clean image", where)
     if labels and given and given.isdisjoint(map(code_of, [None, *labels])):
         builder.note(
             f"No answer of {where['algorithm']!r} is one of the dataset's labels, {listing(sorted(labels), 4)}. "
             "If it returns class numbers, turn them into these labels, or return scores and pass classes=."
         )
-
-
-def answer_code(answer: Answer, case: Case) -> int:
-    return code_of(answer.label)
 
 
 def _is_right(answer: Answer, case: Case) -> bool:
@@ -137,3 +137,22 @@ RATES = {
         description="The share of images that get the same answer as when clean, whether or not it is right.",
     ),
 }
+
+
+# Measured beside the rate, and not recorded.
+ANSWER = {"answer": Metric(lambda answer, case: code_of(answer.label), better=None)}
+
+
+class Classification(Task):
+    """By `recognition_rate` where the reader has labels, and else by `agreement`."""
+
+    def __init__(self, reader: AnswerReader) -> None:
+        self.reader, self.rate = reader, "recognition_rate" if reader.labelled else "agreement"
+        super().__init__("image_recognition", metrics={self.rate: RATES[self.rate]}, output=reader, method=METHOD)
+
+    def draw(self, output: Answer, case: Case) -> list[Picture]:
+        right = _is_right(output, case) if self.reader.labelled else _agrees(output, case)
+        return [Sheet(case.image, side=240).picture(f"{case._condition}: {output}", "right" if right else "wrong")]
+
+    def _recipe(self) -> dict[str, Any]:
+        return {}

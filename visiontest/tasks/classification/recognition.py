@@ -15,13 +15,16 @@ from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
 from visiontest.core.views import Matrix, Table, View
-from visiontest.engine import tallies
-from visiontest.engine.answers import RATES, answer_code, as_text, check_answers, code_of, make_reader
-from visiontest.engine.levels import CLEAN, Plan, degradation_recipe, make_plan
-from visiontest.engine.showing import curve_views
-from visiontest.engine.sweeps import METHOD, Swept
-from visiontest.engine.trials import Findings, Scorer
+from visiontest.core.where import Where
+from visiontest.degradations.choosing import users_own
+from visiontest.degradations.condition import CLEAN
+from visiontest.engine.cells import add_rows
+from visiontest.engine.plan import Plan, make_plan
+from visiontest.engine.search_space import ImageSpace
+from visiontest.engine.sweep import Sweep
+from visiontest.engine.views import curve_views
 from visiontest.runner.runner import Runner
+from visiontest.tasks.classification.answers import ANSWER, Classification, as_text, check_answers, code_of, make_reader
 
 Confusion = dict[str, dict[str, Counter[str]]]
 _MOST_CLASSES_DRAWN = 30
@@ -60,8 +63,9 @@ def image_recognition(
     `details["confusion"][classifier][degradation or "clean"][label][answer]` counts the answers.
     """
     dataset, runner = as_dataset(dataset), Runner(classifiers, seed=seed, jobs=jobs)
-    plan, reader = make_plan(degradations, severities, strengths, always_clean=True), make_reader(dataset, classes)
-    name = "recognition_rate" if reader.labelled else "agreement"
+    plan = make_plan(degradations, severities, strengths, clean_first=True)
+    reader = make_reader(dataset, classes)
+    task = Classification(reader)
     _check_rival(rival, list(runner.algorithms), plan)
     relative = Metric(
         better="lower",
@@ -69,21 +73,22 @@ def image_recognition(
         reduction="robustness.error_ratio",
         description=f"Misses over all degraded levels, divided by those of {rival!r}. A count of 0 is taken as 0.5.",
     )
-    metrics = tallies.with_areas({name: RATES[name]}) | {"top@k": _TOP, "relative_error": relative}
-    recipe = {"degradations": degradation_recipe(plan.degradations), "repeats": repeats, "rival": rival}
-    builder = ResultBuilder("image_recognition", dataset, metrics, seed=runner.seed, recipe=recipe, method=METHOD)
-    extras: dict[str, Scorer] = {"answer": answer_code} | ({"rank": reader.rank} if reader.labelled else {})
-    swept = Swept.run(runner, dataset, plan, {name: RATES[name]}, repeats, check=reader, extras=extras)
-    swept.add_to(builder, flag_constant=False)
+    extras = ANSWER | ({"rank": Metric(reader.rank, better=None)} if reader.labelled else {})
+    sweep = Sweep(task, runner, dataset, plan, repeats=repeats, extras=extras)
+    recipe = {"degradations": users_own(plan.degradations), "repeats": repeats, "rival": rival}
+    builder = sweep.record(recipe, {"top@k": _TOP, "relative_error": relative})
     confusion: dict[str, Confusion] = {classifier: {} for classifier in runner.algorithms}
-    for classifier, items, findings in swept.groups():
-        codes = _table(swept, findings, "answer")
-        check_answers(builder, reader, items, codes[:, 0, 0], {"algorithm": classifier, **items[0].conditions})
+    for group in sweep.groups:
+        codes = sweep.values(group, "answer")[..., 0]
+        check_answers(builder, reader, group.items, codes[:, 0, 0], group.where)
         if reader.labelled:
-            _add_ranks(builder, plan, items, _table(swept, findings, "rank"), classifier)
-            _count_answers(confusion[classifier], plan, [*dataset.classes, *(reader.positions or ())], items, codes)
+            ranks = sweep.values(group, "rank")[..., 0]
+            if not ((ranks == 0).any() or np.isnan(ranks).all()):
+                sweep.add_cells(builder, group, "top@k", np.nan_to_num(ranks, nan=_LAST_PLACE))
+            known = [*dataset.classes, *(reader.positions or ())]
+            _count_answers(confusion[group.entrant.algorithm], plan, known, group.items, codes)
     if rival is not None:
-        _add_relative_errors(builder, swept, name, rival)
+        _add_relative_errors(builder, sweep, task.rate, rival)
     if not reader.labelled:
         builder.note(
             "The dataset has no labels, so this is agreement with the clean answer, which may itself be wrong."
@@ -91,10 +96,23 @@ def image_recognition(
 
     def views(result: Result) -> list[View]:
         by_class = _class_views(confusion) if reader.labelled else []
-        return [*curve_views(result, plan, [name]), *by_class, worst_gallery(result, name)]
+        return [*curve_views(result, plan, [task.rate]), *by_class, worst_gallery(result, task.rate)]
 
-    details = {"confusion": confusion} if reader.labelled else {}
-    return builder.build(views=views, pictures=swept.witness.pictures, rebuild=swept.witness.rebuild, details=details)
+    return sweep.build(builder, views, {"confusion": confusion} if reader.labelled else {})
+
+
+class ClassifierSpace(ImageSpace):
+    """For a classifier's breaking point."""
+
+    def __init__(self, task: Classification, runner: Runner, dataset: Dataset, *options: Any) -> None:
+        super().__init__(task, runner, dataset, task.rate, *options, extras=ANSWER)  # type: ignore[misc]
+        self._reader = task.reader
+
+    def flag_constant(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
+        # The scan starts with the clean image.
+        answers = [self.scanned[item, str(where["algorithm"])].values.get("answer") for item in items]
+        codes = np.array([np.nan if own is None else own[0, 0, 0] for own in answers])
+        check_answers(builder, self._reader, items, codes, where)
 
 
 def _check_rival(rival: str | None, names: Sequence[str], plan: Plan) -> None:
@@ -102,38 +120,22 @@ def _check_rival(rival: str | None, names: Sequence[str], plan: Plan) -> None:
         return
     if rival not in names:
         raise unknown("rival", rival, names)
-    if len(names) < 2 or plan.probes == [CLEAN]:
+    if len(names) < 2 or list(plan.rows) == [CLEAN]:
         raise InputError(f"rival={rival!r} has nothing to be compared in. Pass a second classifier, and degrade.")
 
 
-def _table(swept: Swept, findings: Sequence[Findings], scorer: str) -> Array:
-    """Items × probes × repeats."""
-    return tallies.stacked(findings, scorer, (len(swept.plan.probes), swept.trials.repeats))[..., 0]
-
-
 def _degraded_columns(plan: Plan) -> dict[str, list[int]]:
-    column = {probe: index for index, probe in enumerate(plan.probes)}
-    columns = {name: [column[at.probe] for at in own if at.probe != CLEAN] for name, own in plan.levels.items()}
+    columns = {name: [plan.rows[own] for own in curve.values() if own != CLEAN] for name, curve in plan.curves.items()}
     return {name: own for name, own in columns.items() if own}
 
 
-def _add_ranks(builder: ResultBuilder, plan: Plan, items: Sequence[Item], ranks: Array, classifier: str) -> None:
-    if (ranks == 0).any() or np.isnan(ranks).all():
-        return
-    column = {probe: index for index, probe in enumerate(plan.probes)}
-    for degradation, levels in plan.levels.items():
-        for position, probe in levels:
-            where = {"algorithm": classifier, "degradation": degradation, plan.axis: position}
-            tallies.add_rows(builder, "top@k", items, np.nan_to_num(ranks[:, column[probe]], nan=_LAST_PLACE), **where)
-
-
-def _add_relative_errors(builder: ResultBuilder, swept: Swept, metric: str, rival: str) -> None:
-    groups = [(name, items, _table(swept, findings, metric) != 1) for name, items, findings in swept.groups()]
+def _add_relative_errors(builder: ResultBuilder, sweep: Sweep, metric: str, rival: str) -> None:
+    groups = [(g.entrant.algorithm, g.items, sweep.values(g, metric)[..., 0] != 1) for g in sweep.groups]
     theirs = {items[0]: missed for name, items, missed in groups if name == rival}
     for name, items, missed in groups:
-        for degradation, columns in _degraded_columns(swept.plan).items() if name != rival else ():
+        for degradation, columns in _degraded_columns(sweep.plan).items() if name != rival else ():
             rows = np.column_stack([table[:, columns].sum(axis=(1, 2)) for table in (missed, theirs[items[0]])])
-            tallies.add_rows(builder, "relative_error", items, rows, algorithm=name, degradation=degradation)
+            add_rows(builder, "relative_error", items, rows, algorithm=name, degradation=degradation)
 
 
 def _count_answers(confusion: Confusion, plan: Plan, known: Iterable[Any], items: Sequence[Item], codes: Array) -> None:

@@ -1,0 +1,200 @@
+"""The scores of algorithms × items × conditions, and selecting among them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Self, TypeVar
+
+from visiontest.base.errors import InputError, counted, listing, unknown
+from visiontest.core.cell import Cell, mean_cell
+from visiontest.core.metric import Metric
+from visiontest.core.selection import Selection
+from visiontest.core.study import Failure, Flag, Study
+from visiontest.core.where import AxisValue, in_words, is_number, where_key, without
+from visiontest.stats import intervals
+from visiontest.stats.rows import content_of
+
+T = TypeVar("T", Cell, Failure, Flag)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measurements:
+    """All of a `Result` that tables, rankings and files are made from."""
+
+    _study: Study
+    _cells: Mapping[str, tuple[Cell, ...]]
+    flags: tuple[Flag, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    # How this result came from the protocol's own.
+    _whole: Self | None = None
+    _before_mean: Self | None = None
+    _steps: tuple[str, ...] = ()
+    # A call on clean input is listed once in `failures`, and here at the start of every degradation's curve.
+    _every_failure: tuple[Failure, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_every_failure", self._every_failure or self.failures)
+        object.__setattr__(self, "failures", self._once(self._every_failure))
+
+    @property
+    def protocol(self) -> str:
+        return self._study.protocol
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the protocol wants a reader to know. Unlike `flags`, notes fail no gate."""
+        return self._study.notes
+
+    @property
+    def details(self) -> Mapping[str, Any]:
+        """The protocol's findings that are not scores, such as the parameters that a search chose."""
+        return MappingProxyType(self._study.details)
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        study = self._study
+        measured = {"protocol": study.protocol, "protocol version": study.version, "dataset": study.dataset}
+        return {**measured, "seed": study.seed, "options": dict(study.recipe), **study.provenance}
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """Each metric by name. One that needs a cut-off is listed as `"precision@k"`."""
+        return {name: cells[0].metric for name, cells in self._cells.items()}
+
+    @property
+    def algorithms(self) -> list[str]:
+        return [str(name) for name in self.axes().get("algorithm", [])]
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        """The items that were measured."""
+        groups = {id(cell.ids): cell.ids for cells in self._cells.values() for cell in cells}
+        measured = set().union(*groups.values())
+        return tuple(item_id for item_id in self._study.items if item_id in measured)
+
+    def axes(self, metric: str | None = None, /) -> dict[str, list[AxisValue]]:
+        """The values of each axis, of one metric or of all."""
+        found: dict[str, dict[AxisValue, None]] = {}
+        for cells in self._cells.values() if metric is None else [self.cells(metric)]:
+            for cell in cells:
+                for axis, value in cell.where.items():
+                    found.setdefault(axis, {})[value] = None
+        return {axis: sorted(values) if all(map(is_number, values)) else list(values) for axis, values in found.items()}
+
+    def cells(self, metric: str, /) -> tuple[Cell, ...]:
+        """Each condition that the metric was measured under, with its `where`, `score` and `per_item`."""
+        name, _, cutoff = str(metric).partition("@")
+        if metric in self._cells and cutoff != "k":
+            return self._cells[metric]
+        if f"{name}@k" in self._cells:
+            if not (cutoff.isascii() and cutoff.isdigit() and int(cutoff) > 0):
+                raise InputError(f"The metric {metric!r} needs a whole cut-off of 1 or more, as in '{name}@10'.")
+            return tuple(replace(cell, metric=cell.metric.at(int(cutoff))) for cell in self._cells[f"{name}@k"])
+        if metric in self._root._cells:
+            raise InputError(f"{metric!r} was not measured at {'; '.join(self._steps)}. Widen the selection.")
+        raise unknown("metric", metric, self._cells)
+
+    def select(self, **where: Any) -> Self:
+        """The part at these conditions. A metric that lacks one of the axes is not narrowed by it."""
+        if not where:
+            return self
+        selection = Selection(where, self.axes(), {item_id: self._study.items[item_id] for item_id in self.ids})
+        kept = {name: chosen for name, cells in self._cells.items() if (chosen := selection.cells(cells))}
+        if not kept:
+            raise selection.empty()
+        return replace(
+            self,
+            _cells=kept,
+            flags=selection.flags(self.flags),
+            failures=selection.failures(self._every_failure),
+            _every_failure=(),
+            _whole=self._root,
+            _steps=(*self._steps, in_words(where)),
+        )
+
+    def mean(self, *, over: str | Sequence[str]) -> Self:
+        """The result with these axes averaged away; every cell weighs the same."""
+        axes = [over] if isinstance(over, str) else list(over)
+        for axis in axes:
+            if axis not in self.axes():
+                raise unknown("axis", axis, self.axes())
+        averaged = {}
+        for name, cells in self._cells.items():
+            groups: dict[object, list[Cell]] = {}
+            for cell in cells:
+                groups.setdefault(where_key(without(cell.where, *axes)), []).append(cell)
+            averaged[name] = tuple(mean_cell(group, without(group[0].where, *axes)) for group in groups.values())
+        steps = (*self._steps, f"mean over {', '.join(axes)}")
+        return replace(self, _cells=averaged, _whole=self._root, _before_mean=self._before_mean or self, _steps=steps)
+
+    def score(self, metric: str, /, **where: Any) -> float:
+        """The metric's value at one condition."""
+        return self._one_cell(metric, where).score
+
+    def per_item(self, metric: str, /, **where: Any) -> dict[str, float]:
+        """Each item's own value at one condition."""
+        return self._one_cell(metric, where).per_item
+
+    def interval(self, metric: str, /, *, confidence: float = 0.95) -> intervals.Interval:
+        """The two-sided confidence interval over items, of a selection with one cell."""
+        return intervals.interval(self._one_cell(metric, {}).sample, confidence)
+
+    def curve(self, metric: str, /, *, over: str) -> dict[AxisValue, float]:
+        """The score at each value of one axis, in order, of a selection in which no other axis varies."""
+        axes = self.axes(metric)
+        if over not in axes:
+            raise unknown(f"axis of {metric}", over, axes)
+        _refuse_open(metric, {axis: values for axis, values in axes.items() if axis != over})
+        scores = {cell.where[over]: cell.score for cell in self.cells(metric) if over in cell.where}
+        return {value: scores[value] for value in axes[over]}
+
+    @property
+    def _root(self) -> Self:
+        return self._whole or self
+
+    @cached_property
+    def _key(self) -> str:
+        """The same for equal measurements, as when each xdist worker runs one shared fixture."""
+        study = self._study
+        digest = hashlib.sha256(repr((study.protocol, study.dataset, study.seed, study.recipe)).encode())
+        digest.update(repr([record.fingerprint for record in study.items.values()]).encode())
+        for name, cells in self._cells.items():
+            for cell in cells:
+                digest.update(repr((name, dict(cell.where))).encode())
+                digest.update(b"" if cell.metric.timing else content_of(cell.rows))
+        return digest.hexdigest()[:16]
+
+    def _once(self, entries: Iterable[T]) -> tuple[T, ...]:
+        """Without the repeats of the clean condition, which each degradation's curve starts with."""
+        first: dict[object, T] = {}
+        for position, entry in enumerate(entries):
+            clean = self._study.clean_key(entry.where)
+            rest = None if clean is None or isinstance(entry, Cell) else repr(replace(entry, where={}))
+            first.setdefault(position if clean is None else (clean, rest), entry)
+        return tuple(first.values())
+
+    def _one_cell(self, metric: str, where: Mapping[str, Any]) -> Cell:
+        own_axes = self.axes(metric)
+        for axis in where:
+            if axis not in own_axes and axis in self.axes():
+                raise InputError(f"The metric {metric!r} has no axis {axis!r}. Its axes are {listing(own_axes)}.")
+        selected = self.select(**where)
+        cells = selected.cells(metric)
+        if len(cells) > 1:
+            _refuse_open(metric, selected.axes(metric))
+            raise InputError(f"{metric!r} has {len(cells)} cells here. Choose one from result.cells({metric!r}).")
+        return cells[0]
+
+    def __repr__(self) -> str:
+        parts = [self._study.dataset, counted(len(self.ids), "item"), listing(self.algorithms, 4), *self._steps]
+        return f"<Result of {self.protocol}: {'; '.join(parts)}>"
+
+
+def _refuse_open(metric: str, axes: Mapping[str, Sequence[AxisValue]]) -> None:
+    if left_open := {axis: values for axis, values in axes.items() if len(values) > 1}:
+        offered = "; ".join(f"{axis}: {listing(values, 25)}" for axis, values in left_open.items())
+        raise InputError(f"{metric!r} has several values here. Choose one of each, or take mean(over=...). {offered}.")

@@ -1,0 +1,233 @@
+"""The loop: load an item, degrade it, call the algorithms, and keep only the scores."""
+
+import copy
+import functools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from visiontest.base.errors import AlgorithmError, InputError
+from visiontest.core.item import Item
+from visiontest.core.metric import Metric
+from visiontest.core.precomputed import Precomputed
+from visiontest.core.seeds import stable_hash
+from visiontest.core.where import in_words
+from visiontest.degradations.condition import CLEAN, Condition
+from visiontest.degradations.degradation import Degraded
+from visiontest.engine.case import Case
+from visiontest.engine.constant import digest
+from visiontest.engine.findings import Entrant, Findings, Request, uneven_rows
+from visiontest.engine.task import Task
+from visiontest.kinds.checking import UnusableOutput
+from visiontest.runner.caller import Call, Caller
+from visiontest.runner.invoke import Durations, Seconds
+from visiontest.runner.runner import Runner
+from visiontest.stats.rows import as_rows, holds_nan
+
+# Some requests, and the algorithms that answer them together.
+Batch = tuple[Sequence[Request], Sequence[str]]
+
+
+def _seconds(output: Any, case: Case) -> float:
+    return case.seconds
+
+
+# The median leaves out the call that compiles or loads a model.
+SECONDS = Metric(
+    _seconds,
+    better="lower",
+    bounds=(0, math.inf),
+    reduction="median",
+    timing=True,
+    unit="s",
+    description="The median time of one call of the algorithm; of a batch, each image's share.",
+)
+
+
+UNTIMED = "a call failed, so its time says nothing"
+
+
+class _CleanCallFailed(Exception):
+    """The output for the clean image is needed, and there is none."""
+
+
+@dataclass(frozen=True)
+class Loop:
+    """The work that is sent to each worker. `metrics` are the task's, and any that a protocol needs besides."""
+
+    task: Task
+    metrics: Mapping[str, Metric]
+    seed: int
+    repeats: int = 1
+
+    def run(self, runner: Runner, requests: Sequence[Request], description: str) -> list[dict[Entrant, Findings]]:
+        """For each request, each entrant's findings."""
+        jobs = list(self._groups(runner, requests))
+        groups = [([requests[index] for index in indices], names) for indices, names in jobs]
+        merged: list[dict[Entrant, Findings]] = [{} for _ in requests]
+        for (indices, _), answers in zip(jobs, runner.map(self, groups, description=description), strict=True):
+            for index, answer in zip(indices, answers, strict=True):
+                merged[index] |= answer
+        return merged
+
+    def _groups(self, runner: Runner, requests: Sequence[Request]) -> Iterator[tuple[list[int], list[str]]]:
+        """Algorithms share a degraded image only where that leaves each one's batches as they would be alone."""
+        teams: dict[tuple[object, tuple[int, ...]], list[str]] = {}
+        order = sorted(range(len(requests)), key=lambda index: stable_hash(self.seed, "group", requests[index].item.id))
+        for name, algorithm in runner.algorithms.items():
+            own = tuple(
+                i for i in order if any(e.algorithm == name for es in requests[i].conditions.values() for e in es)
+            )
+            key = (algorithm.batch_size, own if algorithm.batch_size else tuple(order))
+            teams.setdefault(key if self.task._grouped else (name, own), []).append(name)
+        for (batch_size, own), names in teams.items():
+            # Items take turns in small, shuffled groups, so that a call does not follow from the one before.
+            size = batch_size if isinstance(batch_size, int) else min(max(len(own) // 16, 2), 8)
+            size = size if self.task._grouped else 1
+            yield from ((list(own[start : start + size]), names) for start in range(0, len(own), size))
+
+    def __call__(self, callers: Mapping[str, Caller], group: Batch) -> list[dict[Entrant, Findings]]:
+        requests, names = group
+        works = [ItemWork(self, request, {name: callers[name] for name in names}) for request in requests]
+        conditions = list(dict.fromkeys(condition for work in works for condition in work.entrants))
+        first = requests[0].item.id
+        conditions.sort(key=lambda c: (c != CLEAN, stable_hash(self.seed, "order", first, (c.name, c.strength))))
+        for condition in conditions:
+            for repeat in range(1 if condition == CLEAN else self.repeats):
+                self._try([work for work in works if condition in work.entrants], condition, repeat)
+        return [work.findings for work in works]
+
+    def _try(self, works: list["ItemWork"], condition: Condition, repeat: int) -> None:
+        turn = (condition.name, condition.strength), repeat
+        works.sort(key=lambda work: stable_hash(self.seed, "turn", work.item.id, *turn))
+        degraded = {work: work.degrade(condition, repeat) for work in works}
+        for entrant in dict.fromkeys(entrant for work in works for entrant in work.entrants[condition]):
+            own = [work for work in works if entrant in work.entrants[condition]]
+            cases = [work.case(entrant, condition, repeat, degraded[work]) for work in own]
+            for work, case, call in zip(own, cases, own[0].call(entrant, cases), strict=True):
+                work.score(entrant, case, call, repeat)
+
+
+@dataclass(eq=False)
+class ItemWork:
+    """One item, while it is worked on."""
+
+    loop: Loop
+    request: Request
+    callers: Mapping[str, Caller]
+    findings: dict[Entrant, Findings] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.item: Item = copy.copy(self.request.item)
+        self.item.truth = self.item.truth.remembered()
+        self.image: Any = None
+        if self.item.has_image or not all(isinstance(c.algorithm.fn, Precomputed) for c in self.callers.values()):
+            self.image = _read_only(self.item.image)
+        wanted = {c: [e for e in all_ if e.algorithm in self.callers] for c, all_ in self.request.conditions.items()}
+        self.entrants = {condition: own for condition, own in wanted.items() if own}
+        self._rows = {condition: row for row, condition in enumerate(wanted)}
+        self._clean: dict[Entrant, Call] = {}
+        self._shared: dict[Any, Any] = {}
+
+    def degrade(self, condition: Condition, repeat: int) -> Degraded:
+        made = self.loop.task._degrade(self.item, self.image, condition, self.loop.seed, repeat)
+        return made._replace(image=_read_only(made.image))
+
+    def case(self, entrant: Entrant, condition: Condition, repeat: int, degraded: Degraded) -> Case:
+        case = Case(self.item, self.image, condition, repeat, degraded, functools.partial(self._clean_output, entrant))
+        case.setting, case.shared = dict(entrant.setting), self._shared
+        return case
+
+    def call(self, entrant: Entrant, cases: Sequence[Case]) -> list[Call]:
+        try:
+            calls = self.loop.task.call(self.callers[entrant.algorithm], cases)
+        except _CleanCallFailed as failure:
+            if len(cases) > 1:
+                return [call for case in cases for call in self.call(entrant, [case])]
+            return [Call(None, Seconds(0), str(failure))]
+        return [call._replace(output=_read_only(call.output)) for call in calls]
+
+    def output(self, entrant: Entrant, case: Case, call: Call) -> Any:
+        """What is scored or drawn; None for a failure that has no stand-in."""
+        case.seconds = call.seconds
+        if case._condition == CLEAN:
+            self._clean[entrant] = call
+        return call.output if call.error is None else self.loop.task.if_failed(case)
+
+    def score(self, entrant: Entrant, case: Case, call: Call, repeat: int) -> None:
+        findings, row = self.findings.setdefault(entrant, Findings()), self._rows[case._condition]
+        output = self.output(entrant, case, call)
+        if call.error is not None:
+            findings.errors[row] = call.error
+        known: dict[object, tuple[Any, bool, list[str]]] = {}
+        for name, metric in self.loop.metrics.items():
+            if call.error is not None and output is None and metric is not SECONDS:
+                continue
+            if (key := (id(metric.fn), metric.columns)) not in known:
+                case._compared, case._flags = False, []
+                known[key] = self._value(entrant, name, output, case), case._compared, case._flags
+            value, compared, flags = known[key]
+            if value is not None:
+                self._keep(findings, name, value, (row, slice(None) if case._condition == CLEAN else repeat))
+            for reason in flags:
+                findings.flags.setdefault((row, reason), {})[name] = None
+            if compared and name not in findings.compared:
+                findings.compared += (name,)
+                findings.digest = findings.digest or digest(self._clean[entrant].output, self.item.id)
+        if case.facts:
+            findings.facts.setdefault(row, case.facts)
+
+    def _value(self, entrant: Entrant, name: str, output: Any, case: Case) -> Any:
+        """The metric's row of statistics, or None once the failure has been noted."""
+        metric, errors, row = self.loop.metrics[name], self.findings[entrant].errors, self._rows[case._condition]
+        assert metric.fn is not None
+        try:
+            value = metric.fn(output, case)
+            values = np.ravel(value) if metric.columns is None else as_rows([value], metric.columns)[0]
+        except _CleanCallFailed as failure:
+            errors[row] = str(failure)
+            return None
+        except UnusableOutput as error:
+            errors[row] = f"returned what {name} cannot score. {error}"
+            if self.callers[entrant.algorithm].algorithm.on_error == "raise":
+                raise AlgorithmError(f"On {_named(case)}, the algorithm {entrant.algorithm!r} {errors[row]}") from None
+            return None
+        except Exception as error:
+            error.add_note(f"In the metric {name!r}, for {entrant.algorithm!r} on {_named(case)}.")
+            raise
+        if not (metric.columns or values.dtype.kind in "biuf") or not values.size or holds_nan(values).any():
+            raise InputError(f"The metric {name!r} gave {value!r:.60} for {_named(case)}. Make it return a number.")
+        return values
+
+    def _keep(self, findings: Findings, name: str, values: Any, place: tuple[int, Any]) -> None:
+        if name not in findings.values:
+            metric = self.loop.metrics[name]
+            table = np.full(
+                (len(self._rows), self.loop.repeats, len(values)), np.nan, object if metric.columns else float
+            )
+            findings.values[name] = table.view(Durations) if metric.timing else table
+        if len(values) != findings.values[name].shape[2]:
+            raise uneven_rows(name)
+        findings.values[name][place] = values
+
+    def _clean_output(self, entrant: Entrant) -> Any:
+        if entrant not in self._clean:
+            (self._clean[entrant],) = self.call(entrant, [self.case(entrant, CLEAN, 0, self.degrade(CLEAN, 0))])
+        if self._clean[entrant].error is not None:
+            raise _CleanCallFailed(f"on the clean image {self._clean[entrant].error}")
+        return self._clean[entrant].output
+
+
+def _read_only(value: Any) -> Any:
+    """Every metric and algorithm shares the images and outputs, so none may change them."""
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
+
+
+def _named(case: Case) -> str:
+    return f"item {case.item.id!r} ({in_words({**case.item.conditions, **case.setting, **case.where})})"

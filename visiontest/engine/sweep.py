@@ -1,0 +1,179 @@
+"""The policy that tries every item under every condition of a plan."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from visiontest.core.arrays import Array
+from visiontest.core.builder import NO_WORST, ResultBuilder
+from visiontest.core.dataset import Dataset
+from visiontest.core.item import Item
+from visiontest.core.metric import Metric
+from visiontest.core.precomputed import Precomputed
+from visiontest.core.result import Result
+from visiontest.core.views import View
+from visiontest.core.where import Where, agrees, check_count
+from visiontest.degradations.condition import CLEAN
+from visiontest.engine import constant
+from visiontest.engine.cells import add_rows, area_name, area_rows, condition_groups, with_areas
+from visiontest.engine.evidence import Replay, Shown
+from visiontest.engine.findings import Entrant, Findings, Request, over_repeats, stacked
+from visiontest.engine.loop import SECONDS, UNTIMED, Loop
+from visiontest.engine.plan import Plan
+from visiontest.engine.task import Task
+from visiontest.runner.runner import Runner
+from visiontest.stats.rows import holds_nan
+
+METHOD = (
+    "Each image is degraded alike for all algorithms, with random numbers that depend only on the seed, the item, "
+    "the degradation and the repeat. Severity 0 is the clean image. Geometric degradations move the truth too."
+)
+
+
+class Group(NamedTuple):
+    """One entrant on the items that share their own conditions."""
+
+    entrant: Entrant
+    items: list[Item]
+    findings: list[Findings]
+
+    @property
+    def where(self) -> dict[str, Any]:
+        return {**self.entrant.where, **self.items[0].conditions}
+
+    def facts(self, row: int = 0) -> Iterator[tuple[Item, dict[str, Any]]]:
+        """Of the items that have any under this condition."""
+        return ((item, f.facts[row]) for item, f in zip(self.items, self.findings, strict=True) if row in f.facts)
+
+
+class Sweep:
+    """Runs at once. A protocol then takes `record()`, adds what is its own, and ends with `build()`.
+
+    settings: the values of the task's own axes to try. extras: metrics that are measured and not recorded.
+    areas: also record the area under each curve. timed: also record `seconds`.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        runner: Runner,
+        dataset: Dataset,
+        plan: Plan,
+        *,
+        repeats: int = 1,
+        settings: Sequence[Where] = ({},),
+        extras: Mapping[str, Metric] = {},
+        areas: bool = True,
+        timed: bool = True,
+    ) -> None:
+        check_count("repeats", repeats)
+        self.task, self.runner, self.dataset, self.plan = task, runner, dataset, plan
+        self._recorded = with_areas(task.metrics) if areas and plan.curves else dict(task.metrics)
+        self._measured = dict(task.metrics)
+        if timed and "seconds" not in task.metrics:
+            self._recorded["seconds"] = self._measured["seconds"] = SECONDS
+        item_groups = condition_groups(dataset, [*next(plan.places())[0], *settings[0]])
+        entrants = [Entrant(name, tuple(setting.items())) for name in runner.algorithms for setting in settings]
+        self.loop = Loop(task, {**self._measured, **extras}, runner.seed, repeats)
+        conditions = dict.fromkeys(plan.rows, entrants)
+        answers = self.loop.run(runner, [Request(item, conditions) for item in dataset], task.name.replace("_", " "))
+        self._findings = dict(zip(dataset, answers, strict=True))
+        self.groups = [
+            Group(entrant, items, [self._findings[item][entrant] for item in items])
+            for items in item_groups
+            for entrant in entrants
+        ]
+        self.replay = Replay(self.loop, runner, dataset, self._locate)
+
+    def values(self, group: Group, metric: str) -> Array:
+        """Items × conditions × repeats × statistics."""
+        return stacked(group.findings, metric, (len(self.plan.rows), self.loop.repeats))
+
+    def record(self, recipe: Mapping[str, Any], more: Mapping[str, Metric] = {}) -> ResultBuilder:
+        """A builder with every score, failure and flag so far. `more` are metrics that the protocol will add."""
+        task, metrics = self.task, {**self._recorded, **more}
+        metrics = dict(sorted(metrics.items(), key=lambda entry: entry[1] is SECONDS))
+        builder = ResultBuilder(
+            task.name,
+            self.dataset,
+            metrics,
+            seed=self.runner.seed,
+            version=task.version,
+            recipe=recipe,
+            method=task.method,
+        )
+        for place, condition in self.plan.places():
+            if place and condition == CLEAN:
+                builder.mark_clean(**place)
+        for group in self.groups:
+            is_saved = isinstance(self.runner.algorithms[group.entrant.algorithm].fn, Precomputed)
+            names = [name for name, metric in self._measured.items() if not (metric.timing and is_saved)]
+            unscored = {name: self._add_curves(builder, group, name) for name in names}
+            for index, found in enumerate(group.findings):
+                if found.errors or found.flags:
+                    self._add_troubles(builder, group, index, unscored)
+        return builder
+
+    def add_cells(self, builder: ResultBuilder, group: Group, metric: str, values: Array) -> None:
+        """From items × conditions × statistics."""
+        by_condition = [np.ascontiguousarray(values[:, row]) for row in self.plan.rows.values()]
+        for place, condition in self.plan.places():
+            add_rows(
+                builder, metric, group.items, by_condition[self.plan.rows[condition]], **group.entrant.where, **place
+            )
+
+    def build(
+        self, builder: ResultBuilder, views: Callable[[Result], Sequence[View]], details: Mapping[str, Any] = {}
+    ) -> Result:
+        return builder.build(views=views, pictures=self.replay.pictures, rebuild=self.replay.rebuild, details=details)
+
+    def _add_curves(self, builder: ResultBuilder, group: Group, name: str) -> Array:
+        """Returns items × conditions: where the metric has no value."""
+        metric = self._measured[name]
+        values = over_repeats(self.values(group, name), metric)
+        self.add_cells(builder, group, name, values)
+        for degradation, curve in self.plan.curves.items() if area_name(name) in self._recorded else ():
+            if len(curve) > 1:
+                rows = area_rows(values[:, [self.plan.rows[own] for own in curve.values()]], list(curve), metric)
+                add_rows(builder, area_name(name), group.items, rows, **group.entrant.where, degradation=degradation)
+        return holds_nan(values).max(axis=2)
+
+    def _add_troubles(self, builder: ResultBuilder, group: Group, index: int, unscored: Mapping[str, Array]) -> None:
+        item, found = group.items[index], group.findings[index]
+        if found.errors and self._measured.get("seconds") is SECONDS and "seconds" in unscored:
+            builder.flag(UNTIMED, metrics=["seconds"], items=[item.id], where=group.where)
+        for place, condition in self.plan.places():
+            row = self.plan.rows[condition]
+            flags = {reason: list(names) for (at, reason), names in found.flags.items() if at == row}
+            if row in found.errors:
+                builder.add_failure([], item.id, found.errors[row], **group.where, **place)
+                flags[NO_WORST] = [name for name, gaps in unscored.items() if gaps[index, row]]
+            for reason, names in flags.items():
+                if names:
+                    builder.flag(reason, metrics=names, items=[item.id], where={**group.where, **place})
+                if place and (areas := [area for area in map(area_name, names) if area in self._recorded]):
+                    curve = {**group.where, "degradation": place["degradation"]}
+                    builder.flag(reason, metrics=areas, items=[item.id], where=curve)
+
+    def _locate(self, item: Item, where: Where) -> Shown:
+        """The repeat that is worst by the first metric."""
+        entrant, found = next((e, f) for e, f in self._findings[item].items() if agrees(e.where, where))
+        condition, (name, metric) = self.plan.condition_at(where), next(iter(self.task.metrics.items()))
+        repeat = 0
+        if name in found.values and not metric.columns:
+            repeat = int(np.argmin(metric.sign * found.values[name][self.plan.rows[condition], :, 0]))
+        return Shown(
+            entrant, condition, repeat, {c: found.facts[r] for c, r in self.plan.rows.items() if r in found.facts}
+        )
+
+
+def flag_agreement_with_itself(
+    builder: ResultBuilder, findings: Sequence[Findings], where: Where, others: Sequence[str] = ()
+) -> None:
+    """Of the metrics that read the clean output, and the `others` that follow from them."""
+    compared = sorted({name for found in findings for name in found.compared})
+    digests = [found.digest for found in findings if found.compared]
+    if len(digests) > 1 or digests == [constant.BLANK]:
+        metrics, output = [*compared, *map(area_name, compared), *others], "blank" if constant.BLANK in digests else ""
+        constant.flag_constant(builder, [digests], "every clean image", where, metrics=metrics, output=output)

@@ -1,0 +1,65 @@
+"""Whether a keypoint detector finds the same points again."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from visiontest.base.errors import unknown
+from visiontest.core import sampling
+from visiontest.core.metric import Metric
+from visiontest.engine.case import Case
+from visiontest.kinds import points
+from visiontest.kinds.checking import checked_output
+from visiontest.tasks.detection.matching import most_pairs
+
+KEYPOINT_TOLERANCE = 2.0
+# Keypoints so dense that random ones would be matched this often say nothing.
+_HIGHEST_CHANCE = 0.5
+
+
+def repeatability(
+    found: Any,
+    expected: Any,
+    *,
+    tolerance: float = KEYPOINT_TOLERANCE,
+    denominator: Literal["larger", "smaller"] = "larger",
+) -> float:
+    """The share of `(x, y)` keypoints that have a partner of their own within `tolerance` pixels; 0 without any.
+
+    Dividing by the `"smaller"` count is usual in papers, but gives a perfect score to a detector that keeps one
+    point of a thousand. OpenCV's keypoints are accepted.
+    """
+    from scipy.sparse import csr_array
+    from scipy.spatial import KDTree
+
+    if denominator not in ("larger", "smaller"):
+        raise unknown("denominator", denominator, ("larger", "smaller"))
+    first, second = checked_output(points.check, found), checked_output(points.check, expected)
+    if not (len(first) and len(second)):
+        return 0.0
+    near = KDTree(first).sparse_distance_matrix(KDTree(second), tolerance + 1e-9, output_type="ndarray")
+    pairs = csr_array((np.ones(len(near), bool), (near["i"], near["j"])), shape=(len(first), len(second)))
+    return most_pairs(pairs) / (max if denominator == "larger" else min)(len(first), len(second))
+
+
+def _repeatability(output: Any, case: Case) -> float:
+    """Baselines hold this function's name and arguments, where the metric was given another name."""
+    found, clean = checked_output(points.check, output), checked_output(points.check, case.clean_output)
+    # Only the part of the scene that both images show counts.
+    found, expected = (rows[sampling.nearest(case.valid, *rows.T)] for rows in (found, case.transform(clean)))
+    density = min(len(found), len(expected)) / max(int(case.valid.sum()), 1)
+    if -math.expm1(-density * math.pi * KEYPOINT_TOLERANCE**2) > _HIGHEST_CHANCE:
+        case.flag("the keypoints are so dense that most would be matched by chance. Keep fewer")
+    return repeatability(found, expected)
+
+
+METRICS = {
+    "repeatability": Metric(
+        _repeatability,
+        better="higher",
+        bounds=(0, 1),
+        description="Keypoints matched one to one within 2 px with those of the clean image, divided by the larger of "
+        "the two counts, in the part of the scene that both images show.",
+    )
+}

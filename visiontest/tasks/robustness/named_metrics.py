@@ -1,0 +1,57 @@
+"""The task that `sweep` and `breaking_point` make of metrics given by name or as functions."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from visiontest.base.errors import InputError, unknown
+from visiontest.core.where import choices
+from visiontest.engine.case import Case
+from visiontest.engine.sweep import METHOD
+from visiontest.engine.task import Task, metric_recipe
+from visiontest.kinds import points
+from visiontest.tasks.correspondence import keypoints
+from visiontest.tasks.detection import matching
+from visiontest.tasks.restoration import fidelity
+from visiontest.tasks.segmentation import overlap
+
+_BY_KIND = {"class_map": overlap, "image": fidelity, "points": keypoints, "boxes": matching}
+READY = {name: metric for module in _BY_KIND.values() for name, metric in module.METRICS.items()}
+
+
+class MetricsTask(Task):
+    """From a name, a list of names, or a dict whose values are `Metric`s or names. Outputs reach them unconverted."""
+
+    def __init__(self, metrics: Any, also_known: Iterable[str] = ()) -> None:
+        if not isinstance(metrics, Mapping):
+            listed = choices(metrics)
+            metrics = {entry if isinstance(entry, str) else _function_name(entry): entry for entry in listed}
+            if len(metrics) < len(listed):
+                raise InputError("Two of the metrics have one name. Pass a dict that gives each its own.")
+        for entry in metrics.values():
+            if isinstance(entry, str) and entry not in READY:
+                raise unknown("metric", entry, [*also_known, *READY])
+        self._ready = [entry for entry in metrics.values() if isinstance(entry, str)]
+        named = {name: READY[entry] if isinstance(entry, str) else entry for name, entry in metrics.items()}
+        super().__init__("sweep", metrics=named, method=METHOD)
+
+    def _kinds_to_try(self, output: Any, case: Case) -> list[str]:
+        stated = [kind for kind, module in _BY_KIND.items() if module.METRICS.keys() & set(self._ready)]
+        return stated or super()._kinds_to_try(output, case)
+
+    def _expected(self, kind: str, case: Case) -> Any:
+        """What the ready metrics compare the output with."""
+        if kind == "class_map" and {"iou", "dice"}.isdisjoint(self._ready) and "iou_with_clean" in self._ready:
+            return case.moved(case.clean_output)
+        if kind == "points" and "repeatability" in self._ready:
+            return case.moved(points.check(case.clean_output), kind)
+        return super()._expected(kind, case)
+
+    def _recipe(self) -> dict[str, Any]:
+        """The protocol's version stands for the ready metrics, unless they are renamed."""
+        own = {name: metric for name, metric in self.metrics.items() if metric is not READY.get(name)}
+        return {"metrics": metric_recipe(own)}
+
+
+def _function_name(entry: Any) -> str:
+    name = getattr(getattr(entry, "fn", entry), "__name__", "")
+    return name if name.isidentifier() else "score"

@@ -4,15 +4,24 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """An argument or a file cannot be used as it is."""
+    """An argument or a file cannot be used as it is.
+
+    It is a `ValueError`. The message names the thing, the cause and the remedy.
+    """
 
 
 class MissingData(FileNotFoundError):
-    """A dataset or a file is not where it was looked for."""
+    """A dataset or a file is not where it was looked for.
+
+    It is a `FileNotFoundError`.
+    """
 
 
 class AlgorithmError(RuntimeError):
-    """An algorithm under test raised, crashed, hung or returned something unusable."""
+    """An algorithm under test raised, crashed, hung or returned something unusable.
+
+    It is a `RuntimeError`. To score such calls as failures instead, use `vt.Algorithm(fn, on_error="count")`.
+    """
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

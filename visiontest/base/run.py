@@ -74,9 +74,31 @@ def use_run(run: Run, *, all_threads: bool = False) -> Iterator[Run]:
 
 @contextmanager
 def configure(**settings: Any) -> Iterator[None]:
-    """Change `data`, `download`, `seed`, `jobs` or `scheduler` inside a `with` block.
+    """Change the run's settings inside a `with` block.
 
     It does for a script or a notebook what the `--vision-*` options do for pytest.
+
+    Parameters
+    ----------
+    **settings
+        Any of these. One that is left out stays as it is.
+
+        - `data`: the folder of the named datasets. By default `VISIONTEST_DATA`, or else a folder in the cache.
+        - `download`: whether to fetch a missing dataset from its publisher. By default False.
+        - `seed`: the seed of every degradation and sample that is not given its own. By default 0.
+        - `jobs`: the number of worker processes, or -1 for every core. By default, as many as save time.
+        - `scheduler`: the address of a Dask scheduler, to run on its cluster.
+
+    Returns
+    -------
+    context manager
+        It restores the earlier settings when the block ends.
+
+    Examples
+    --------
+    >>> with vt.configure(seed=7, jobs=1):
+    ...     vt.Runner(np.mean).seed
+    7
     """
     known = [setting.name for setting in fields(Settings)]
     for name in settings:

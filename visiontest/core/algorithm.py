@@ -12,7 +12,24 @@ from visiontest.core.precomputed import Precomputed
 
 @dataclass(frozen=True)
 class Range:
-    """The values that a search may give a parameter, both ends included."""
+    """The values that a search may give a parameter, both ends included.
+
+    Parameters
+    ----------
+    low, high : float
+        The ends, in the parameter's unit. Both must be finite.
+    log : bool
+        Space values by equal ratios instead of equal steps. `low` must then be above zero.
+    integer : bool
+        Round values to whole numbers. Both ends must then be whole.
+
+    Examples
+    --------
+    >>> vt.Range(0, 1).grid(3)
+    [0.0, 0.5, 1.0]
+    >>> vt.Range(1, 100, log=True, integer=True).grid(3)
+    [1, 10, 100]
+    """
 
     low: float
     high: float
@@ -29,7 +46,23 @@ class Range:
             raise InputError(f"Range({self.low}, {self.high}, integer=True) has a fractional end. Use whole numbers.")
 
     def at(self, fraction: float) -> float:
-        """The value that lies `fraction` of the way along the range."""
+        """The value that lies `fraction` of the way along the range.
+
+        Parameters
+        ----------
+        fraction : float
+            0 gives `low`, and 1 gives `high`.
+
+        Returns
+        -------
+        float or int
+            An int for an `integer` range.
+
+        Examples
+        --------
+        >>> vt.Range(1, 100, log=True).at(0.5)
+        10.0
+        """
         if self.log:
             value = self.low * (self.high / self.low) ** fraction
         else:
@@ -37,7 +70,23 @@ class Range:
         return round(value) if self.integer else float(f"{value:.12g}")
 
     def grid(self, count: int) -> list[float]:
-        """`count` evenly spaced values; fewer where rounding to integers makes some equal."""
+        """Evenly spaced values from `low` to `high`.
+
+        Parameters
+        ----------
+        count : int
+            How many. With 1, it is the middle of the range.
+
+        Returns
+        -------
+        list of float or int
+            `count` values; fewer where rounding to integers makes some equal.
+
+        Examples
+        --------
+        >>> vt.Range(1, 3, integer=True).grid(10)
+        [1, 2, 3]
+        """
         fractions = [step / (count - 1) for step in range(count)] if count > 1 else [0.5]
         return list(dict.fromkeys(map(self.at, fractions)))
 
@@ -60,14 +109,39 @@ class Factory:
 class Algorithm:
     """A callable, with how to search and run it.
 
-    parameters: ranges that a search may vary; values reach `fn` as keywords.
-    timeout: seconds that one call may take. The call then runs in a process of its own.
-    isolate: run in a process of its own, so that a crash fails the test and nothing more.
-    batch_size: `fn` takes up to this many inputs at once and returns as many outputs.
-    max_workers: at most this many copies run at once, as for a model that fills a GPU.
-    channels: `"bgr"` hands color images over in OpenCV's order.
-    cache_key: keep outputs on disk under this key. Change it whenever the algorithm changes.
-    on_error: `"count"` scores a call that goes wrong as a failure and lists it, instead of raising.
+    Protocols take plain functions too. Wrap one only to set these options.
+
+    Parameters
+    ----------
+    fn : callable
+        The algorithm. It may also be a model with `predict`, a `vt.Precomputed`, or another `Algorithm`, which keeps
+        the options that are left at their defaults here.
+    parameters : dict of str to Range, optional
+        The ranges that a search may vary. Values reach `fn` as keywords.
+    timeout : float, optional
+        The seconds that one call may take. The call then runs in a process of its own. By default there is no limit.
+    isolate : bool
+        Run in a process of its own, so that a crash fails the test and nothing more.
+    batch_size : int, optional
+        `fn` takes up to this many inputs at once and returns as many outputs. By default it takes one, not in a batch.
+    max_workers : int, optional
+        At most this many copies run at once, as for a model that fills a GPU. By default every worker may run one.
+    channels : {"rgb", "bgr"}
+        The order in which color images are handed over. `"bgr"` is OpenCV's.
+    cache_key : str, optional
+        Keep outputs on disk under this key. Change it whenever the algorithm changes. By default nothing is kept.
+    on_error : {"raise", "count"}
+        `"count"` scores a call that goes wrong as a failure and lists it, instead of raising `vt.AlgorithmError`.
+    name : str, optional
+        Its name in results, unless a dict of algorithms gives another. By default the function's name.
+
+    Examples
+    --------
+    >>> def threshold(image, level=128):
+    ...     return image > level
+    >>> algorithm = vt.Algorithm(threshold, parameters={"level": vt.Range(0, 255, integer=True)}, timeout=5)
+    >>> algorithm(np.array([10, 100, 200]), level=50).tolist()
+    [False, True, True]
     """
 
     fn: Any
@@ -112,23 +186,86 @@ class Algorithm:
 
     @classmethod
     def from_factory(cls, load: Callable[[], Any], /, **options: Any) -> "Algorithm":
-        """The algorithm that `load()` returns, loaded once in each worker."""
+        """Make an algorithm of what `load()` returns, loaded once in each worker.
+
+        Use it for a model that is slow to load or cannot be sent to another process.
+
+        Parameters
+        ----------
+        load : callable
+            Takes no arguments and returns the algorithm. It is called on first use.
+        **options
+            Those of `Algorithm`, such as `batch_size`.
+
+        Returns
+        -------
+        Algorithm
+            By default it is named after `load`.
+
+        Examples
+        --------
+        >>> def load_model():
+        ...     print("loading")
+        ...     return abs
+        >>> model = vt.Algorithm.from_factory(load_model)
+        >>> model(-1), model(-2)
+        loading
+        (1, 2)
+        """
         return cls(Factory(load), **options)
 
     def bind(self, **values: Any) -> "Algorithm":
-        """The same algorithm with these keywords fixed, and no longer searched."""
+        """The same algorithm with these keywords fixed, and no longer searched.
+
+        Parameters
+        ----------
+        **values
+            Keyword arguments that `fn` gets in every call.
+
+        Returns
+        -------
+        Algorithm
+            A new one; this one stays as it is.
+
+        Examples
+        --------
+        >>> fixed = vt.Algorithm(round, parameters={"ndigits": vt.Range(0, 4, integer=True)}).bind(ndigits=2)
+        >>> fixed(3.14159), fixed.parameters
+        (3.14, {})
+        """
         free = {name: values_range for name, values_range in self.parameters.items() if name not in values}
         return replace(self, parameters=free, _bound={**self._bound, **values})
 
     def adapt(self, adapter: Callable[[Any], Any]) -> "Algorithm":
-        """For protocols: call `adapter(fn)` in the function's place. It is made where the algorithm runs.
+        """For protocols: call `adapter(fn)` in the function's place.
 
-        With a `cache_key`, an adapter that holds data must describe it in a `recipe()` method.
+        Parameters
+        ----------
+        adapter : callable
+            Takes the loaded algorithm and returns the thing to call. It is applied where the algorithm runs. With a
+            `cache_key`, an adapter that holds data must describe it in a `recipe()` method.
+
+        Returns
+        -------
+        Algorithm
+            A new one, with the same options.
+
+        Examples
+        --------
+        >>> for_each = vt.Algorithm(abs).adapt(lambda fn: lambda values: [fn(value) for value in values])
+        >>> for_each([-1, 2])
+        [1, 2]
         """
         return replace(self, _adapters=(*self._adapters, adapter))
 
     def load(self) -> Any:
-        """The thing to call, in this process."""
+        """The thing to call, in this process.
+
+        Returns
+        -------
+        callable
+            The function or the loaded model, with its bound keywords and adapters applied.
+        """
         loaded = self.fn.model if isinstance(self.fn, Factory) else self.fn
         if self._bound:
             loaded = functools.partial(loaded, **self._bound)
@@ -142,6 +279,7 @@ class Algorithm:
 
     @property
     def isolated(self) -> bool:
+        """Whether calls run in a process of their own, because of `isolate` or `timeout`."""
         return self.isolate or self.timeout is not None
 
 
@@ -149,8 +287,25 @@ class Algorithm:
 class Matcher:
     """A descriptor and a distance between descriptors, so that each shape is described once.
 
-    With `bounded=True` the distance takes `bound=`, and may return any value above it as soon as it
-    knows that the true distance is.
+    It is itself a distance: `matcher(query, reference)` describes both and compares them.
+
+    Parameters
+    ----------
+    describe : callable
+        `describe(shape)` gives the shape's descriptor, which may be any object.
+    distance : callable
+        `distance(query, reference)` takes two descriptors and gives a number, the lower the more alike.
+    bounded : bool
+        If True, `distance` also takes `bound=`, and may return any value above it as soon as it knows that the true
+        distance is.
+    name : str, optional
+        Its name in results. By default that of `describe`.
+
+    Examples
+    --------
+    >>> by_size = vt.Matcher(describe=len, distance=lambda query, reference: abs(query - reference))
+    >>> by_size(np.zeros((30, 2)), np.zeros((34, 2)))
+    4
     """
 
     describe: Callable[[Any], Any]

@@ -27,11 +27,36 @@ _RESERVED_AXES = ("item", "label", "metric")
 
 
 class ResultBuilder:
-    """Takes values one at a time or a cell at a time, and refuses NaN.
+    """Collects a protocol's measurements into a `Result`.
 
-    `version` is raised whenever the protocol's numbers change. `recipe` holds every option that bears on
-    the numbers and is not an axis; a baseline with another recipe is not comparable. A metric with
-    `cutoff=True` is named like `"precision@k"`.
+    It takes values one at a time or a cell at a time, and refuses NaN. A cell is one metric of one algorithm under one
+    condition, with a value for each item.
+
+    Parameters
+    ----------
+    protocol : str
+        The protocol's name in results and baselines.
+    dataset : Dataset
+        The items that are measured.
+    metrics : dict of str to Metric
+        What is measured. A metric with `cutoff=True` is named like `"precision@k"`.
+    seed : int
+        The seed that the measurements were made with, such as `Runner.seed`.
+    version : int
+        Raise it whenever the protocol's numbers change; older baselines then fail as not comparable.
+    recipe : dict, optional
+        Every option that bears on the numbers and is not an axis. A baseline with another recipe is not comparable.
+    method : str
+        A few sentences for the report.
+
+    Examples
+    --------
+    >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+    >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower", bounds=(0, 10))}, seed=0)
+    >>> builder.add("error", "a", 1, algorithm="mine", noise=5)
+    >>> builder.add("error", "b", 3, algorithm="mine", noise=5)
+    >>> builder.build().score("error", noise=5)
+    2.0
     """
 
     def __init__(
@@ -62,9 +87,30 @@ class ResultBuilder:
         self._notes: dict[str, None] = {}
 
     def add(self, metric: str, item: Item | str, value: ArrayLike, /, *, algorithm: str, **where: Any) -> None:
-        """One item's value, or its row of statistics. Values added again are repeats, and are averaged.
+        """Add one item's value. Values added again are repeats, and are averaged.
 
-        An `Item` brings its own `conditions` as axes.
+        Parameters
+        ----------
+        metric : str
+            The metric's name.
+        item : Item or str
+            The item, or its id. An `Item` brings its own `conditions` as axes.
+        value : float or array-like
+            A number, or the row of statistics that the metric's reduction pools. For a metric with `columns` it is a
+            table, and repeats are joined.
+        algorithm : str
+            The algorithm's name.
+        **where : str or number
+            The condition. Each keyword becomes an axis, and may have any name but `item`, `label` and `metric`.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+        >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower", bounds=(0, 10))}, seed=0)
+        >>> builder.add("error", "a", 1, algorithm="mine")
+        >>> builder.add("error", "a", 2, algorithm="mine")
+        >>> builder.build().per_item("error")
+        {'a': 1.5}
         """
         item_id, condition = self._locate(item, algorithm, where)
         row = self._checked(metric, [item_id], [value], condition)
@@ -76,7 +122,29 @@ class ResultBuilder:
         entry[1].setdefault(item_id, []).append(row[0])
 
     def add_cell(self, metric: str, ids: Sequence[str], values: ArrayLike, /, *, algorithm: str, **where: Any) -> None:
-        """Every item of one cell at once. An array given to several metrics is kept, and saved, once."""
+        """Add every item of one cell at once. Nothing more can be added to that cell.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name.
+        ids : sequence of str
+            The items' ids.
+        values : array-like
+            For each id, a value as `add` takes it. An array given to several metrics is kept, and saved, once.
+        algorithm : str
+            The algorithm's name.
+        **where : str or number
+            The condition. Each keyword becomes an axis, and may have any name but `item`, `label` and `metric`.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+        >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower", bounds=(0, 10))}, seed=0)
+        >>> builder.add_cell("error", ["a", "b"], [1, 3], algorithm="mine")
+        >>> builder.build().per_item("error")
+        {'a': 1.0, 'b': 3.0}
+        """
         condition = _condition(algorithm, where)
         rows = self._checked(metric, ids, values, condition)
         if where_key(condition) in self._entries[metric]:
@@ -91,6 +159,28 @@ class ResultBuilder:
         """List a call that went wrong, and give it the worst value of each of these metrics.
 
         A metric that has no worst value is flagged instead, so that leaving the item out rewards nobody.
+
+        Parameters
+        ----------
+        metrics : iterable of str
+            The names of the metrics that the call should have given.
+        item : Item or str
+            The item, or its id.
+        reason : str
+            What went wrong, such as `Call.error`.
+        algorithm : str
+            The algorithm's name.
+        **where : str or number
+            The condition. Each keyword becomes an axis, and may have any name but `item`, `label` and `metric`.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+        >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower", bounds=(0, 10))}, seed=0)
+        >>> builder.add("error", "a", 1, algorithm="mine")
+        >>> builder.add_failure(["error"], "b", "returned NaN", algorithm="mine")
+        >>> builder.build().per_item("error")
+        {'a': 1.0, 'b': 10.0}
         """
         item_id, condition = self._locate(item, algorithm, where)
         self._failures.append(Failure(item_id, condition, reason))
@@ -104,20 +194,43 @@ class ResultBuilder:
     def flag(
         self, reason: str, /, *, metrics: Iterable[str] = (), items: Iterable[str] = (), where: Where | None = None
     ) -> None:
-        """Mark scores as not to be trusted, so that any gate on them fails with this reason."""
+        """Mark scores as not to be trusted, so that any gate on them fails with this reason.
+
+        Parameters
+        ----------
+        reason : str
+            Why, such as "the output is blank".
+        metrics : iterable of str
+            The names of the metrics concerned. By default all.
+        items : iterable of str
+            The ids of the items concerned. By default all.
+        where : dict, optional
+            The values of the axes that matter, such as `{"algorithm": "mine"}`. By default every condition.
+        """
         condition = {axis: axis_value(axis, value) for axis, value in (where or {}).items()}
         self._flags.append(Flag(reason, tuple(metrics), condition, tuple(items)))
 
     def mark_clean(self, **where: Any) -> None:
-        """Say that this place, such as `degradation="fog", severity=0`, holds the one run on clean input.
+        """Say that a place on the axes holds the one run on clean input.
 
-        All such places can be selected, but they are stored and counted once.
+        All such places can be selected, but they are stored and counted once. Add the same values at each of them.
+
+        Parameters
+        ----------
+        **where : str or number
+            The place, such as `degradation="fog", severity=0`.
         """
         place = {axis: axis_value(axis, value) for axis, value in where.items()}
         self._study = replace(self._study, clean=(*self._study.clean, place))
 
     def note(self, text: str) -> None:
-        """Tell the reader something, without failing any gate."""
+        """Tell the reader something, without failing any gate.
+
+        Parameters
+        ----------
+        text : str
+            A sentence for `Result.notes` and the report. One that is given twice is kept once.
+        """
         self._notes[text] = None
 
     def build(
@@ -130,10 +243,23 @@ class ResultBuilder:
     ) -> Result:
         """Finish, and hand the result to the current run's report.
 
-        views: what to draw; as a function of the result it costs nothing unless a report is made.
-        pictures: `pictures(item_id, where)` draws one item in one cell, such as clean, degraded and output.
-        rebuild: `rebuild(item_id, where)` is one line of Python that makes that input again.
-        details: findings that are not scores, as plain data.
+        Parameters
+        ----------
+        views : list or callable, optional
+            What to draw, from `vt.views`. As a function of the result, it costs nothing until the views are needed, as
+            for a report. By default, each metric along its longest axis, and the worst items if there are `pictures`.
+        pictures : callable, optional
+            `pictures(item_id, where)` draws one item in one cell as a list of `vt.views.Picture`, such as clean,
+            degraded and output.
+        rebuild : callable, optional
+            `rebuild(item_id, where)` is one line of Python that makes that input again. Failures quote it.
+        details : dict, optional
+            Findings that are not scores, as plain data.
+
+        Returns
+        -------
+        Result
+            Ready for any gate.
         """
         cells = {
             name: tuple(self._cell(name, entry) for entry in entries.values())

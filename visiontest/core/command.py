@@ -20,15 +20,29 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 class Command:
-    """Runs a program once for each call, without a shell.
+    """An algorithm that runs a program once for each call, without a shell.
 
-    In the arguments, `{input}` is a file with the first input and `{output}` the file that the program
-    writes. A second input is `{input2}`: a file for an array, else its value, as for `n_segments`.
-    `{sigma}` is the value of the parameter `sigma`. Without `{output}`, what the program prints is the
-    answer: a number where it reads as one, else text.
+    Parameters
+    ----------
+    arguments : list of str or Path
+        The program and its arguments. In them, `{input}` is a file with the first input and `{output}` the file that
+        the program writes. A second input is `{input2}`: a file for an array, else its value, as for `n_segments`.
+        `{sigma}` is the value of the parameter `sigma`. Without `{output}`, what the program prints is the answer: a
+        number where it reads as one, else text.
+    input_suffix : str
+        The type of file that images travel in. Use `".tif"` or `".npy"` for floats and 16-bit color. Points, as N×2
+        floats, travel as text with `x y` on each line, unless this is `".npy"`.
+    output_suffix : str
+        The type of file that the program writes: an image, `".npy"`, `".mat"`, or a `".txt"` or `".csv"` table of
+        numbers.
 
-    Images travel as `input_suffix` files and points as text, `x y` on each line. The output is an
-    image, `.npy`, `.mat`, or a `.txt` or `.csv` table of numbers, as `output_suffix` says.
+    Examples
+    --------
+    >>> import sys
+    >>> script = "import sys; print(len(open(sys.argv[1]).readlines()))"
+    >>> count_points = vt.Command([sys.executable, "-c", script, "{input}"])
+    >>> count_points(np.array([[0.0, 0.0], [4.0, 0.0], [0.0, 3.0]]))
+    3
     """
 
     def __init__(

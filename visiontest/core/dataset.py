@@ -13,9 +13,24 @@ from visiontest.core.where import AxisValue, Where, agrees, where_key
 
 
 class Dataset(Sequence[Item]):
-    """Items, by position or by id. Several may share an id where their `conditions` differ.
+    """A sequence of items, reached by position or by id. A slice is a dataset too.
 
-    `expression` is Python code that makes the dataset again; failures quote it.
+    `vt.datasets` makes one from a folder, from arrays or by name.
+
+    Parameters
+    ----------
+    items : iterable of Item
+        At least one. Several may share an id where their `conditions` differ.
+    name : str
+        Its name in results and messages.
+    expression : str
+        Python code that makes the dataset again; failures quote it.
+
+    Examples
+    --------
+    >>> pets = vt.Dataset([vt.Item("tom", label="cat"), vt.Item("kit", label="cat"), vt.Item("rex", label="dog")])
+    >>> pets["rex"].label, pets[0].id, pets[1:].ids, pets.classes
+    ('dog', 'tom', ['kit', 'rex'], ['cat', 'dog'])
     """
 
     def __init__(self, items: Iterable[Item], *, name: str = "dataset", expression: str = "dataset") -> None:
@@ -62,7 +77,26 @@ class Dataset(Sequence[Item]):
         return self.find(key) if isinstance(key, str) else self._items[key]
 
     def find(self, item_id: str, /, **where: Any) -> Item:
-        """The item with this id, under these conditions where it has several. Other keywords are ignored."""
+        """The item with this id, under these conditions where it has several.
+
+        Parameters
+        ----------
+        item_id : str
+            The item's id.
+        **where
+            Values of its `conditions`, enough to leave one item. Other keywords are ignored.
+
+        Returns
+        -------
+        Item
+            The one that matches.
+
+        Examples
+        --------
+        >>> views = vt.Dataset([vt.Item("cup", conditions={"angle": angle}) for angle in (0, 30)])
+        >>> views.find("cup", angle=30)
+        Item('cup', angle=30)
+        """
         if item_id not in self._by_id:
             raise unknown(f"item of {self.name}", item_id, self._by_id)
         found = [item for item in self._by_id[item_id] if agrees(item.conditions, where)]
@@ -72,14 +106,43 @@ class Dataset(Sequence[Item]):
         return found[0]
 
     def expression_for(self, item_id: str, where: Where | None = None) -> str:
-        """Python code that gives one item."""
+        """Write the Python code that gives one item, for a failure to quote.
+
+        Parameters
+        ----------
+        item_id : str
+            The item's id.
+        where : dict, optional
+            Its conditions, where several items have this id.
+
+        Returns
+        -------
+        str
+            An expression that starts with the dataset's own.
+
+        Examples
+        --------
+        >>> vt.Dataset([vt.Item("tom")], expression="load_pets()").expression_for("tom")
+        "load_pets()['tom']"
+        """
         conditions = self.find(item_id, **(where or {})).conditions
         if len(self._by_id[item_id]) == 1:
             return f"{self.expression}[{item_id!r}]"
         return f"{self.expression}.find({item_id!r}, {', '.join(f'{k}={v!r}' for k, v in conditions.items())})"
 
     def one_per_class(self) -> "Dataset":
-        """The first item of each class."""
+        """The first item of each class. Every item must have a label.
+
+        Returns
+        -------
+        Dataset
+            One id for each label, under all its conditions.
+
+        Examples
+        --------
+        >>> vt.datasets.from_arrays(ids=["tom", "kit", "rex"], labels=["cat", "cat", "dog"]).one_per_class().ids
+        ['tom', 'rex']
+        """
         if unlabelled := [item.id for item in self._items if item.label is None]:
             raise InputError(f"The items {listing(unlabelled, 3)} have no label. Give labels, or use sample(n).")
         first: dict[object, str] = {}
@@ -88,7 +151,26 @@ class Dataset(Sequence[Item]):
         return self.subset(first.values())
 
     def sample(self, n: int, *, seed: int | None = None) -> "Dataset":
-        """`n` ids drawn at random, in the dataset's order. A larger sample contains a smaller one."""
+        """Draw `n` ids at random. With one seed, a larger sample contains a smaller one.
+
+        Parameters
+        ----------
+        n : int
+            How many, from 1 to the number of ids.
+        seed : int, optional
+            By default the run's seed.
+
+        Returns
+        -------
+        Dataset
+            The items with those ids, in the dataset's order.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=range(100))
+        >>> set(dataset.sample(5).ids) < set(dataset.sample(20).ids)
+        True
+        """
         if not 1 <= n <= len(self._by_id):
             raise InputError(f"sample({n}) of {self.name} is impossible. Ask for 1 to {len(self._by_id)} items.")
         seed = resolve_seed(seed)
@@ -96,7 +178,23 @@ class Dataset(Sequence[Item]):
         return self._with(item for item in self._items if item.id in drawn)
 
     def subset(self, ids: Iterable[str]) -> "Dataset":
-        """The items with these ids, in the order given."""
+        """The items with these ids.
+
+        Parameters
+        ----------
+        ids : str or iterable of str
+            One id or several. Each must be in the dataset.
+
+        Returns
+        -------
+        Dataset
+            The items in the order given.
+
+        Examples
+        --------
+        >>> vt.datasets.from_arrays(ids=["tom", "kit", "rex"]).subset(["rex", "tom"]).ids
+        ['rex', 'tom']
+        """
         wanted = [ids] if isinstance(ids, str) else [str(item_id) for item_id in ids]
         for item_id in wanted:
             if item_id not in self._by_id:

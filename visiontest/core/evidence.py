@@ -34,9 +34,34 @@ def evidence_for(
 
 
 def worst_gallery(result: Measurements, metric: str, *, count: int = 4, title: str = "Worst items") -> Gallery:
-    """For each algorithm, its `count` worst items, each once.
+    """Make a gallery of each algorithm's worst items, each once.
 
-    Among equally bad ones, those that fail where most others pass come first: they say the most.
+    Among equally bad ones, those that fail where most others pass come first: they say the most. Items with the best
+    possible value are left out.
+
+    Parameters
+    ----------
+    result : Result
+        Its protocol supplies the pictures and the line that rebuilds each input; see `vt.ResultBuilder.build`.
+    metric : str
+        The metric that says which items are worst.
+    count : int
+        The most items to show for each algorithm.
+    title : str
+        The gallery's heading.
+
+    Returns
+    -------
+    Gallery
+        A row for each item, under the condition where it did worst.
+
+    Examples
+    --------
+    >>> dataset = vt.datasets.from_arrays(ids=["a", "b", "c"])
+    >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+    >>> builder.add_cell("error", dataset.ids, [1, 9, 4], algorithm="mine")
+    >>> [row.caption for row in vt.views.worst_gallery(builder.build(), "error", count=2).rows]
+    ['b: error 9 (algorithm=mine)', 'c: error 4 (algorithm=mine)']
     """
     rows = []
     for algorithm in result.algorithms:

@@ -57,11 +57,32 @@ def _copy_of(load: Callable[[str], Any], key: str) -> Any:
 class Item:
     """An image with its id, label and truth.
 
-    `image`, and each entry of `truth`, may be a function without arguments that loads it. Nothing loaded
-    is kept, so memory does not grow with a dataset, and every reader gets its own copy.
+    `image`, and each entry of `truth`, may be a function without arguments that loads it. Nothing loaded is kept, so
+    memory does not grow with a dataset, and every reader gets its own copy.
 
-    `sources` says what the item is made from, for baselines: files, whose bytes count, and text
-    that names a recipe. Without it the arrays themselves are hashed.
+    Parameters
+    ----------
+    id : str
+        Its name in the dataset, in results and in baselines.
+    image : ndarray or callable, optional
+        H×W or H×W×C. Leave it out for an item that has none, such as a shape given as points.
+    label : str or number, optional
+        Its class.
+    truth : dict, optional
+        The ground truth by key, such as `"mask"` or `"points"`.
+    metadata : dict, optional
+        Other facts about it. Those that are text or numbers can be given to `Result.select`.
+    conditions : dict of str to str or number, optional
+        What this version of the item was made under, such as `{"angle": 30}`. They become axes of a result.
+    sources : list of Path or str, optional
+        What the item is made from, for baselines: files as `Path`, whose bytes count, and text that names a recipe. By
+        default the arrays themselves are hashed.
+
+    Examples
+    --------
+    >>> item = vt.Item("square", image=lambda: np.zeros((4, 6), np.uint8), truth={"corners": 4})
+    >>> item.image.shape, item.truth["corners"]
+    ((4, 6), 4)
     """
 
     def __init__(
@@ -86,10 +107,12 @@ class Item:
 
     @property
     def has_image(self) -> bool:
+        """Whether the item has an image. Asking does not load it."""
         return self._image is not None
 
     @property
     def image(self) -> Array:
+        """The image, loaded or copied anew each time. It raises `InputError` where there is none."""
         if self._image is None:
             raise InputError(f"Item {self.id!r} has no image. Use a dataset of images for this protocol.")
         return self._image() if callable(self._image) else self._image.copy()
@@ -108,7 +131,13 @@ class Item:
         return parts + [f"{key} {describe(self.truth[key])}" for key in sorted(self.truth)]
 
     def loaded(self) -> "Item":
-        """The same item with everything in memory, for a machine that cannot see this one's files."""
+        """The same item with everything in memory, for a machine that cannot see this one's files.
+
+        Returns
+        -------
+        Item
+            A copy with the same fingerprint.
+        """
         twin = copy.copy(self)
         twin._fingerprint = self.fingerprint
         twin._image = np.asarray(self.image) if self.has_image else None

@@ -42,6 +42,7 @@ class Measurements:
 
     @property
     def protocol(self) -> str:
+        """The name of the protocol that made the result."""
         return self._study.protocol
 
     @property
@@ -56,6 +57,7 @@ class Measurements:
 
     @property
     def provenance(self) -> dict[str, Any]:
+        """How the result was made: protocol, version, dataset, seed, options and software."""
         study = self._study
         measured = {"protocol": study.protocol, "protocol version": study.version, "dataset": study.dataset}
         return {**measured, "seed": study.seed, "options": dict(study.recipe), **study.provenance}
@@ -67,17 +69,29 @@ class Measurements:
 
     @property
     def algorithms(self) -> list[str]:
+        """The names of the algorithms that were measured."""
         return [str(name) for name in self.axes().get("algorithm", [])]
 
     @cached_property
     def ids(self) -> tuple[str, ...]:
-        """The items that were measured."""
+        """The ids of the items that were measured, in the dataset's order."""
         groups = {id(cell.ids): cell.ids for cells in self._cells.values() for cell in cells}
         measured = set().union(*groups.values())
         return tuple(item_id for item_id in self._study.items if item_id in measured)
 
     def axes(self, metric: str | None = None, /) -> dict[str, list[AxisValue]]:
-        """The values of each axis, of one metric or of all."""
+        """The values of each axis, of one metric or of all.
+
+        Parameters
+        ----------
+        metric : str, optional
+            The metric whose axes are wanted. By default, those of all metrics together.
+
+        Returns
+        -------
+        dict of str to list
+            For each axis, `algorithm` included, its values. Numbers are sorted; other values keep their order.
+        """
         found: dict[str, dict[AxisValue, None]] = {}
         for cells in self._cells.values() if metric is None else [self.cells(metric)]:
             for cell in cells:
@@ -86,7 +100,18 @@ class Measurements:
         return {axis: sorted(values) if all(map(is_number, values)) else list(values) for axis, values in found.items()}
 
     def cells(self, metric: str, /) -> tuple[Cell, ...]:
-        """Each condition that the metric was measured under, with its `where`, `score` and `per_item`."""
+        """Each condition that the metric was measured under.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+
+        Returns
+        -------
+        tuple of Cell
+            Each has `where`, its value on each axis, and its `score` and `per_item`.
+        """
         name, _, cutoff = str(metric).partition("@")
         if metric in self._cells and cutoff != "k":
             return self._cells[metric]
@@ -99,7 +124,30 @@ class Measurements:
         raise unknown("metric", metric, self._cells)
 
     def select(self, **where: Any) -> Self:
-        """The part at these conditions. A metric that lacks one of the axes is not narrowed by it."""
+        """The part of the result at these conditions.
+
+        Parameters
+        ----------
+        **where
+            `algorithm=`, any axis, `label=`, `item=` or a key of the items' metadata, each with a value, a list, or
+            `vt.between(low, high)`. Every value must match something. A metric that lacks one of the axes is not
+            narrowed by it.
+
+        Returns
+        -------
+        Result
+            With only those cells and items, and the flags and failures that concern them.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+        >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+        >>> builder.add_cell("error", ["a", "b"], [1, 3], algorithm="mine", noise=0)
+        >>> builder.add_cell("error", ["a", "b"], [4, 8], algorithm="mine", noise=5)
+        >>> result = builder.build()
+        >>> result.select(noise=5, item="b").score("error")
+        8.0
+        """
         if not where:
             return self
         selection = Selection(where, self.axes(), {item_id: self._study.items[item_id] for item_id in self.ids})
@@ -117,7 +165,28 @@ class Measurements:
         )
 
     def mean(self, *, over: str | Sequence[str]) -> Self:
-        """The result with these axes averaged away; every cell weighs the same."""
+        """The result with these axes averaged away; every cell weighs the same.
+
+        Parameters
+        ----------
+        over : str or list of str
+            One axis or several. The cells that are averaged must hold the same items.
+
+        Returns
+        -------
+        Result
+            Without those axes.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+        >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+        >>> builder.add_cell("error", ["a", "b"], [1, 3], algorithm="mine", noise=0)
+        >>> builder.add_cell("error", ["a", "b"], [4, 8], algorithm="mine", noise=5)
+        >>> result = builder.build()
+        >>> result.mean(over="noise").per_item("error")
+        {'a': 2.5, 'b': 5.5}
+        """
         axes = [over] if isinstance(over, str) else list(over)
         for axis in axes:
             if axis not in self.axes():
@@ -132,19 +201,114 @@ class Measurements:
         return replace(self, _cells=averaged, _whole=self._root, _before_mean=self._before_mean or self, _steps=steps)
 
     def score(self, metric: str, /, **where: Any) -> float:
-        """The metric's value at one condition."""
+        """The metric's value at one condition.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+        **where
+            As for `select`. It must leave one cell.
+
+        Returns
+        -------
+        float
+            The mean over the items, or whatever the metric's reduction makes of them.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+        >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+        >>> builder.add_cell("error", ["a", "b"], [1, 3], algorithm="mine", noise=0)
+        >>> builder.add_cell("error", ["a", "b"], [4, 8], algorithm="mine", noise=5)
+        >>> result = builder.build()
+        >>> result.score("error", noise=5)
+        6.0
+        """
         return self._one_cell(metric, where).score
 
     def per_item(self, metric: str, /, **where: Any) -> dict[str, float]:
-        """Each item's own value at one condition."""
+        """Each item's own value at one condition.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+        **where
+            As for `select`. It must leave one cell.
+
+        Returns
+        -------
+        dict of str to float
+            The values by item id.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+        >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+        >>> builder.add_cell("error", ["a", "b"], [1, 3], algorithm="mine", noise=0)
+        >>> builder.add_cell("error", ["a", "b"], [4, 8], algorithm="mine", noise=5)
+        >>> result = builder.build()
+        >>> result.per_item("error", noise=5)
+        {'a': 4.0, 'b': 8.0}
+        """
         return self._one_cell(metric, where).per_item
 
     def interval(self, metric: str, /, *, confidence: float = 0.95) -> intervals.Interval:
-        """The two-sided confidence interval over items, of a selection with one cell."""
+        """The two-sided confidence interval over items, of a selection with one cell.
+
+        A rate gets the exact Clopper-Pearson interval. Other scores get the wider of Student's bound and a seeded
+        bootstrap's, or Student's alone for a mean of 2,000 items or more.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+        confidence : float
+            The level, from 0.5 to below 1.
+
+        Returns
+        -------
+        Interval
+            The named tuple `(low, high)`, in the metric's unit.
+
+        Examples
+        --------
+        Ten right of ten leave a rate as low as `0.025 ** (1 / 10)`:
+
+        >>> dataset = vt.datasets.from_arrays(ids=range(10))
+        >>> builder = vt.ResultBuilder("demo", dataset, {"right": vt.Metric(better="higher", rate=True)}, seed=0)
+        >>> builder.add_cell("right", dataset.ids, [1] * 10, algorithm="mine")
+        >>> [round(end, 2) for end in builder.build().interval("right")]
+        [0.69, 1.0]
+        """
         return intervals.interval(self._one_cell(metric, {}).sample, confidence)
 
     def curve(self, metric: str, /, *, over: str) -> dict[AxisValue, float]:
-        """The score at each value of one axis, in order, of a selection in which no other axis varies."""
+        """The score at each value of one axis, of a selection in which no other axis varies.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+        over : str
+            The axis.
+
+        Returns
+        -------
+        dict
+            The scores by the axis's values, in order.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+        >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+        >>> builder.add_cell("error", ["a", "b"], [1, 3], algorithm="mine", noise=0)
+        >>> builder.add_cell("error", ["a", "b"], [4, 8], algorithm="mine", noise=5)
+        >>> result = builder.build()
+        >>> result.curve("error", over="noise")
+        {0: 2.0, 5: 6.0}
+        """
         axes = self.axes(metric)
         if over not in axes:
             raise unknown(f"axis of {metric}", over, axes)

@@ -11,19 +11,44 @@ from visiontest.stats.reductions import find_reduction
 
 @dataclass(frozen=True)
 class Metric:
-    """A measurement.
+    """A measurement: its direction, its range, and how the items' values add up to a score.
 
-    fn: for `evaluate.sweep`, `fn(output, case)` gives one item's value.
-    better: `"higher"`, `"lower"`, or `None` for a figure that only describes, such as a count.
-    bounds: the least and greatest possible value. The worse end is what a failed call scores.
-    rate: each value is a right/wrong outcome, or a mean of repeats of one; this gives exact statistics.
-    reduction, options: the named way from per-item statistics to a score, and its keywords.
-    columns: an item's statistics are a table of this many columns and any number of rows, such as one for each
-        detection. The reduction finds the items' tables in `rows[:, 0]`.
-    timing: the value depends on the machine, so baselines leave it out unless asked.
-    cutoff: the metric is asked for as `"name@10"`, and the reduction gets `at=10`.
-    separate: axes along which its values are not alike, such as in unit. The leaderboard does not average over them.
-    description: the definition in a sentence, with its convention, for the report.
+    Parameters
+    ----------
+    fn : callable, optional
+        For `vt.Task` and `vt.evaluate.sweep`, `fn(output, case)` gives one item's value. `vt.ResultBuilder` needs none.
+    better : {"higher", "lower", None}
+        The good direction. None is for a figure that only describes, such as a count.
+    bounds : (float, float)
+        The least and greatest possible value; by default there are none. The worse end is what a failed call scores.
+    rate : bool
+        Each value is a right/wrong outcome, or a mean of repeats of one. This gives exact statistics, and sets the
+        bounds to (0, 1).
+    reduction : str
+        The way from per-item statistics to a score: `"mean"`, `"median"`, `"minimum"`, `"maximum"`, `"ratio"` (the sum
+        of the first column over that of the second), `"class_mean"` (of rows of a value and a class number, where every
+        class weighs the same), or a name given to `vt.register_reduction`.
+    options : dict, optional
+        Keywords for the reduction.
+    columns : int, optional
+        An item's statistics are a table of this many columns and any number of rows, such as one for each detection.
+        The reduction finds the items' tables in `rows[:, 0]`. By default they are one number or one row.
+    timing : bool
+        The value depends on the machine, so baselines leave it out unless asked.
+    cutoff : bool
+        The metric is asked for as `"name@10"`, and the reduction gets `at=10`.
+    separate : tuple of str
+        Axes along which its values are not alike, such as in unit. The leaderboard does not average over them.
+    unit : str
+        For the axis of a chart, such as `"px"`.
+    description : str
+        The definition in a sentence, with its convention, for the report.
+
+    Examples
+    --------
+    >>> error = vt.Metric(lambda angle, case: abs(angle - case.truth["angle"]), better="lower", bounds=(0, 180))
+    >>> error.worst, error.sign
+    (180.0, -1)
     """
 
     fn: Callable[..., Any] | None = None
@@ -55,11 +80,12 @@ class Metric:
 
     @property
     def sign(self) -> int:
-        """Multiply by this, and more is better."""
+        """-1 where lower is better, and else 1. Multiply by this, and more is better."""
         return -1 if self.better == "lower" else 1
 
     @property
     def worst(self) -> float:
+        """The worse end of `bounds`: the upper where lower is better, and else the lower."""
         return self.bounds[self.better == "lower"]
 
     @property
@@ -68,4 +94,16 @@ class Metric:
         return bool(self.better) and self.reduction == "mean" and math.isfinite(self.worst)
 
     def at(self, cutoff: float) -> "Metric":
+        """The metric at one cut-off.
+
+        Parameters
+        ----------
+        cutoff : float
+            The 10 of `"precision@10"`.
+
+        Returns
+        -------
+        Metric
+            A copy that needs no cut-off, and whose reduction gets `at=cutoff`.
+        """
         return replace(self, cutoff=False, options={**self.options, "at": cutoff})

@@ -10,7 +10,24 @@ from visiontest.formats.images import MAP_SUFFIXES, read_map
 
 
 class Precomputed:
-    """A folder or archive with one image, `.npy` or `.mat` file for each item, named by the item's id."""
+    """Outputs that an algorithm saved earlier, to score in its place.
+
+    It suits only protocols whose inputs and parameters never vary.
+
+    Parameters
+    ----------
+    folder : str or Path
+        A folder or archive with one image, `.npy` or `.mat` file for each item, named by the item's id. Its name
+        becomes the algorithm's.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> Path("outputs").mkdir()
+    >>> np.save("outputs/cat.npy", [[0, 1], [1, 0]])
+    >>> vt.Precomputed("outputs").read("cat").tolist()
+    [[0, 1], [1, 0]]
+    """
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = as_folder(folder)
@@ -29,7 +46,25 @@ class Precomputed:
         return found
 
     def read(self, item_id: str) -> Array:
-        """The saved output, with its values as stored."""
+        """Read one item's saved output.
+
+        Parameters
+        ----------
+        item_id : str
+            The file's path below the folder, without its suffix.
+
+        Returns
+        -------
+        ndarray
+            The output, with its values as stored.
+
+        Raises
+        ------
+        MissingData
+            If the item has no file.
+        InputError
+            If it has several.
+        """
         paths = self._files.get(item_id, [])
         if not paths:
             raise MissingData(

@@ -16,14 +16,68 @@ from visiontest.formats.documents import read_document
 
 
 class Result(Measurements):
-    """What a protocol returns. It is immutable: `select` and `mean` give new results.
+    """What a protocol returns: the scores of algorithms on items under conditions.
 
-    Wherever `**where` appears it takes `algorithm=`, any axis, `label=`, `item=` or a key of the items'
-    metadata, each with a value, a list, or `vt.between(low, high)`.
+    Print it for a table. It is immutable: `select` and `mean` give new results. To make one, use `vt.ResultBuilder`.
+
+    An axis is something that varies, such as `algorithm` or `severity`. A cell is one metric at one value of each axis;
+    it has a value for each item, and a score over them all. Wherever `**where` appears it takes `algorithm=`, any axis,
+    `label=`, `item=` or a key of the items' metadata, each with a value, a list, or `vt.between(low, high)`.
+
+    Attributes
+    ----------
+    flags : tuple of Flag
+        Reasons not to trust some scores, each with `reason`, `metrics`, `where` and `items`. A gate on those scores
+        fails.
+    failures : tuple of Failure
+        The calls that went wrong under `on_error="count"`, each with `item`, `where` and `reason`.
+
+    Examples
+    --------
+    >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+    >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+    >>> builder.add_cell("error", ["a", "b"], [1, 3], algorithm="mine", noise=0)
+    >>> builder.add_cell("error", ["a", "b"], [4, 8], algorithm="mine", noise=5)
+    >>> result = builder.build()
+    >>> result.axes()
+    {'algorithm': ['mine'], 'noise': [0, 5]}
+    >>> result.score("error", noise=5), result.per_item("error", noise=5)
+    (6.0, {'a': 4.0, 'b': 8.0})
+    >>> result.select(item="a").curve("error", over="noise")
+    {0: 1.0, 5: 4.0}
+    >>> result.mean(over="noise").score("error")
+    4.0
     """
 
     def ranking(self, metric: str, /, *, across: str, confidence: float = 0.95) -> Ranking:
-        """How the algorithms' order changes from one value of an axis to the next."""
+        """How the algorithms' order changes from one value of an axis to the next.
+
+        It needs two algorithms or more, and a selection in which no other axis varies.
+
+        Parameters
+        ----------
+        metric : str
+            The metric to rank by. It must have a better direction.
+        across : str
+            The axis to follow.
+        confidence : float
+            The level of the paired test that tells a real change of order from noise, from 0.5 to below 1.
+
+        Returns
+        -------
+        Ranking
+            With `ranks`, `order`, `changed_at`, `flips`, `kendall_w` and more. Print it for a summary.
+
+        Examples
+        --------
+        >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+        >>> for noise in (0, 5, 10):
+        ...     builder.add("error", "a", noise, algorithm="sharp", noise=noise)
+        ...     builder.add("error", "a", 7, algorithm="steady", noise=noise)
+        >>> ranking = builder.build().ranking("error", across="noise")
+        >>> ranking.ranks["sharp"], ranking.changed_at
+        ({0: 1, 5: 1, 10: 2}, [10])
+        """
         return rank(self, metric, across=across, confidence=confidence)
 
     @cached_property
@@ -35,11 +89,31 @@ class Result(Measurements):
         return tuple(views(self) if callable(views) else views)
 
     def save(self, path: str | Path) -> None:
-        """Write versioned JSON that `vt.load_result` reads."""
+        """Write the result, with its views, as versioned JSON that `vt.load_result` reads.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file. One that exists is replaced.
+        """
         write_atomically(Path(path), result_text(self, self.views))
 
     def to_pandas(self, *, per_item: bool = False) -> Any:
-        """A data frame with a row for each metric and cell, or for each item too."""
+        """The scores as a data frame. It needs pandas.
+
+        Metrics that need a cut-off, such as `"precision@k"`, are left out.
+
+        Parameters
+        ----------
+        per_item : bool
+            Give a row for each item too, and not only for each metric and cell.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Its columns are `metric`, the axes, `items` (their number) and `score`. With `per_item`, `item`, `label` and
+            `value` replace the last two.
+        """
         try:
             import pandas
         except ImportError:
@@ -55,7 +129,26 @@ class Result(Measurements):
 
 
 def load_result(path: str | Path) -> Result:
-    """Read a saved result, or a baseline. Scores, intervals, gates and reports all work on it."""
+    """Read a saved result, or a baseline.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file from `Result.save`, from an export, or a baseline.
+
+    Returns
+    -------
+    Result
+        Scores, intervals, gates and reports all work on it.
+
+    Examples
+    --------
+    >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+    >>> builder.add("error", "a", 1.5, algorithm="mine")
+    >>> builder.build().save("result.json")
+    >>> vt.load_result("result.json").score("error")
+    1.5
+    """
     document = read_document(Path(path), VERSIONS)
     try:
         return decode_measurements(document, Result)

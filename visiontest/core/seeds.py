@@ -12,7 +12,29 @@ def stable_hash(*parts: object) -> int:
 
 
 def rng_for(seed: int, *parts: object) -> np.random.Generator:
-    """The generator for one purpose, such as `rng_for(seed, item.id, degradation, repeat)`."""
+    """Make the random generator for one purpose.
+
+    Its numbers depend only on the arguments, and so not on the workers, the other items or what was drawn before.
+
+    Parameters
+    ----------
+    seed : int
+        The run's seed.
+    *parts : str or number
+        What the numbers are for, as in `rng_for(seed, item.id, degradation, repeat)`.
+
+    Returns
+    -------
+    numpy.random.Generator
+        A new generator, which starts alike in every process.
+
+    Examples
+    --------
+    >>> vt.rng_for(0, "cat", "noise").random() == vt.rng_for(0, "cat", "noise").random()
+    True
+    >>> vt.rng_for(0, "cat", "noise").random() == vt.rng_for(0, "dog", "noise").random()
+    False
+    """
     return np.random.default_rng(stable_hash(seed, *parts))
 
 

@@ -15,11 +15,32 @@ from visiontest.formats.images import encode_picture
 
 @dataclass(frozen=True)
 class Curve:
-    """A metric along an axis of the result, a line for each algorithm.
+    """A chart of a metric along an axis of the result, with a line for each algorithm.
 
-    The report adds intervals, gate limits and the baseline, and makes a panel for each value of the other
-    axes. `where` narrows the cells. `x_metric` puts another metric's score on the x axis, such as the real
-    count for a requested one.
+    The report adds intervals, gate limits and the baseline, and makes a panel for each value of the other axes.
+
+    Parameters
+    ----------
+    metric : str
+        The metric on the y axis.
+    over : str
+        The axis of the result that it is drawn along.
+    title : str
+        By default the metric's name.
+    where : dict, optional
+        Narrows the cells, as the keywords of `Result.select` do. By default all are drawn.
+    x_metric : str, optional
+        Puts another metric's score on the x axis, such as the real count for a requested one.
+    x_label : str
+        By default the name of `x_metric` or of `over`.
+    log_x, log_y : bool
+        Make that axis logarithmic.
+    caption : str
+        Text to show with it.
+
+    Examples
+    --------
+    >>> view = vt.views.Curve("error", "strength", where={"degradation": "gaussian_blur"}, x_label="sigma (px)")
     """
 
     metric: str
@@ -36,9 +57,20 @@ class Curve:
 
 @dataclass(frozen=True)
 class Series:
-    """Marks in a `Plot`. A series named after an algorithm has that algorithm's color.
+    """One set of marks in a `Plot`.
 
-    `"guide"` is a thin gray line outside the legend, such as an iso-F line. `labels` are shown on hover.
+    Parameters
+    ----------
+    name : str
+        Its entry in the legend. A series named after an algorithm has that algorithm's color.
+    x : sequence of float or str
+        The positions. They may be text, for bars.
+    y : sequence of float
+        One value for each position.
+    mark : {"line", "line+points", "dashed", "step", "points", "bars", "guide"}
+        How it is drawn. `"guide"` is a thin gray line outside the legend, such as an iso-F line.
+    labels : sequence of str
+        One for each position, shown on hover. By default there are none.
     """
 
     name: str
@@ -51,7 +83,28 @@ class Series:
 
 @dataclass(frozen=True)
 class Plot:
-    """A chart of given numbers. `x` may be text, for bars. A domain from high to low turns its axis round."""
+    """A chart of given numbers.
+
+    Parameters
+    ----------
+    title : str
+        Its heading.
+    series : sequence of Series
+        What is drawn. Their `x` may be text, for bars.
+    x_label, y_label : str
+        The axes' titles.
+    x_domain, y_domain : (float, float), optional
+        The ends of that axis. A domain from high to low turns its axis round. By default it fits the numbers.
+    log_x, log_y : bool
+        Make that axis logarithmic.
+    caption : str
+        Text to show with it.
+
+    Examples
+    --------
+    >>> bars = vt.views.Series("mine", ["day", "night"], [0.9, 0.6], mark="bars")
+    >>> view = vt.views.Plot("Recall by light", [bars], x_label="light", y_label="recall", y_domain=(0, 1))
+    """
 
     title: str
     series: Sequence[Series]
@@ -67,7 +120,25 @@ class Plot:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text and numbers under headings. The page makes it sortable, and the export writes CSV and LaTeX."""
+    """Rows of text and numbers under headings.
+
+    The page makes it sortable, and the export writes CSV and LaTeX.
+
+    Parameters
+    ----------
+    title : str
+        Its heading, which also names the exported files.
+    columns : sequence of str
+        The columns' headings.
+    rows : sequence of sequence
+        Each with one entry for each column. None is an empty entry.
+    caption : str
+        Text to show with it.
+
+    Examples
+    --------
+    >>> view = vt.views.Table("Chosen parameters", ["algorithm", "sigma"], [["canny", 2.0], ["sobel", None]])
+    """
 
     title: str
     columns: Sequence[str]
@@ -78,7 +149,26 @@ class Table:
 
 @dataclass(frozen=True)
 class Matrix:
-    """A heat map, such as a confusion matrix: `values[row][column]`."""
+    """A heat map, such as a confusion matrix.
+
+    Parameters
+    ----------
+    title : str
+        Its heading.
+    rows, columns : sequence of str
+        The name of each row and of each column.
+    values : sequence of sequence of float
+        The numbers, as `values[row][column]`.
+    row_label, column_label : str
+        What the rows and the columns stand for.
+    caption : str
+        Text to show with it.
+
+    Examples
+    --------
+    >>> names = ["cat", "dog"]
+    >>> view = vt.views.Matrix("Confusions", names, names, [[9, 1], [2, 8]], row_label="true", column_label="answer")
+    """
 
     title: str
     rows: Sequence[str]
@@ -92,7 +182,17 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Picture:
-    """An image for a gallery, held as base64 WebP or PNG. `verdict` frames it, in color and with a mark."""
+    """An image for a gallery. Make one with `Picture.of` or `Picture.of_points`.
+
+    Parameters
+    ----------
+    data : str
+        A WebP or PNG file, in base64.
+    caption : str
+        Text to show with it.
+    verdict : {"right", "wrong"}, optional
+        Frames the picture, in color and with a mark. By default it has neither.
+    """
 
     data: str
     caption: str = ""
@@ -102,7 +202,24 @@ class Picture:
     def of(
         cls, image: ArrayLike, caption: str = "", *, verdict: Literal["right", "wrong"] | None = None, size: int = 320
     ) -> "Picture":
-        """From an image array, shrunk to at most `size` pixels a side."""
+        """Make a picture of an image array.
+
+        Parameters
+        ----------
+        image : array-like
+            Gray or color.
+        caption : str
+            Text to show with it.
+        verdict : {"right", "wrong"}, optional
+            Frames the picture, in color and with a mark. By default it has neither.
+        size : int
+            The longest side, in pixels. A larger image is shrunk to it.
+
+        Returns
+        -------
+        Picture
+            Held as WebP. It is lossy where that makes it far smaller, as for photographs.
+        """
         return cls(base64.b64encode(encode_picture(np.asarray(image), size)).decode(), caption, verdict)
 
     @classmethod
@@ -115,7 +232,26 @@ class Picture:
         verdict: Literal["right", "wrong"] | None = None,
         size: int = 160,
     ) -> "Picture":
-        """From `(x, y)` points, drawn dark over the pale points `behind`, and scaled to fit."""
+        """Make a picture of points, drawn dark on white and scaled to fit.
+
+        Parameters
+        ----------
+        points : array-like of shape (N, 2)
+            As `(x, y)`, with y down.
+        caption : str
+            Text to show with it.
+        behind : array-like of shape (M, 2), optional
+            Points to draw pale behind them, such as the whole shape behind a part.
+        verdict : {"right", "wrong"}, optional
+            Frames the picture, in color and with a mark. By default it has neither.
+        size : int
+            The side of the square picture, in pixels.
+
+        Returns
+        -------
+        Picture
+            The drawing.
+        """
         layers = [
             (np.asarray(p, float).reshape(-1, 2), shade) for p, shade in ((behind, 205), (points, 20)) if p is not None
         ]
@@ -133,7 +269,17 @@ class Picture:
 
 @dataclass(frozen=True)
 class Evidence:
-    """One row of a gallery: what happened to one item, and a line of Python that rebuilds its input."""
+    """One row of a gallery: what happened to one item.
+
+    Parameters
+    ----------
+    caption : str
+        The item, and what happened to it.
+    pictures : sequence of Picture
+        Shown side by side, such as clean, degraded and output.
+    rebuild : str
+        A line of Python that rebuilds the item's input.
+    """
 
     caption: str
     pictures: Sequence[Picture] = ()
@@ -142,7 +288,22 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Gallery:
-    """Rows of pictures under a title."""
+    """Rows of pictures under a title.
+
+    Parameters
+    ----------
+    title : str
+        Its heading.
+    rows : sequence of Evidence
+        One for each item to show.
+    caption : str
+        Text to show with it.
+
+    Examples
+    --------
+    >>> picture = vt.views.Picture.of(np.eye(32), "output", verdict="wrong")
+    >>> view = vt.views.Gallery("Misses", [vt.views.Evidence("square: only its diagonal was found", [picture])])
+    """
 
     title: str
     rows: Sequence[Evidence]
@@ -152,7 +313,15 @@ class Gallery:
 
 @dataclass(frozen=True)
 class Attachment:
-    """A text file that is exported with the result, such as another tool's format."""
+    """A text file that is exported with the result, such as another tool's format.
+
+    Parameters
+    ----------
+    name : str
+        The file's name. With `/`, it goes into a subfolder.
+    text : str
+        Its content.
+    """
 
     name: str
     text: str

@@ -23,7 +23,26 @@ class Between:
 
 
 def between(low: float, high: float) -> Between:
-    """Select the values of an axis from `low` to `high`, both included."""
+    """Select the values of an axis from `low` to `high`, both included.
+
+    Parameters
+    ----------
+    low, high : float
+        The ends, in the axis's unit.
+
+    Returns
+    -------
+    Between
+        A value for any keyword of `Result.select`.
+
+    Examples
+    --------
+    >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+    >>> for noise in (0, 5, 10, 20):
+    ...     builder.add("error", "a", noise / 10, algorithm="mine", noise=noise)
+    >>> builder.build().select(noise=vt.between(5, 10)).curve("error", over="noise")
+    {5: 0.5, 10: 1.0}
+    """
     if not low <= high:
         raise InputError(f"between({low!r}, {high!r}) is empty. Give the lower end first.")
     return Between(low, high)

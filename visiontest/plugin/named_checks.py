@@ -54,10 +54,44 @@ def checks(
 ) -> Callable[[Test], Test]:
     """Run a test once for each property, which it receives as `check` and must call.
 
-    The checks are `translation`, `rotation`, `reflection`, `order` (of points), `deterministic` and
-    `input_unchanged`; `include` adds `scale` or `subset`. `expected_failures` maps a check to the reason why it
-    fails, and it then must. For a dict of algorithms, it may also map an algorithm's name to such a dict.
-    Each other option goes to the gates that take it.
+    The checks are `translation`, `rotation`, `reflection`, `order` (of points), `deterministic` and `input_unchanged`.
+    The test may pass a dataset, such as a fixture, and options of the gate: `check(dataset, max_examples=20)`.
+
+    Parameters
+    ----------
+    algorithms : callable, Algorithm or dict of str to them
+        One algorithm, or several by name. Each gets every check.
+    dataset : Dataset, list of ndarray or Hypothesis strategy, optional
+        The inputs to try. By default they are generated.
+    kind : str
+        What the algorithm returns. A `"distance"`, `"descriptor"` or `"classifier"` must not change when its input
+        moves, as in `vt.assert_isometry_invariant`. `"edges"`, `"mask"`, `"labels"`, `"map"` and `"points"` must move
+        with the image, as in `vt.assert_equivariant`.
+    input : {"points", "contours", "images"}, optional
+        What the algorithm takes. By default points, or images for the kinds that move with the image.
+    include : iterable of str
+        Checks to add: `"scale"`, or `"subset"` for a distance between points or contours.
+    exclude : iterable of str
+        Checks to leave out.
+    expected_failures : dict, optional
+        Maps a check to the reason why it fails, and it then must. For a dict of algorithms, it may also map an
+        algorithm's name to such a dict.
+    **options
+        Each goes to the gates that take it, such as `max_examples` or `tolerance`. The check `deterministic` stays
+        exact whatever the tolerance.
+
+    Returns
+    -------
+    callable
+        A decorator for the test. It makes one case for each algorithm and check, with an id such as `width-rotation`.
+
+    Examples
+    --------
+    >>> def width(points):
+    ...     return np.ptp(points[:, 0])
+    >>> @vt.checks(width, kind="descriptor", expected_failures={"rotation": "it is measured along x"})
+    ... def test_width(check):
+    ...     check()
     """
     check_kind(kind, (*INVARIANT_KINDS, *EQUIVARIANT_KINDS))
     named = by_name(algorithms)

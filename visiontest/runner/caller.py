@@ -50,11 +50,37 @@ class Caller:
         check: Check | None = None,
         warm: bool = False,
     ) -> Call:
-        """Call the algorithm. `item` and `where` name the case in errors; the algorithm never sees them.
+        """Call the algorithm once, with its timeout and isolation.
 
-        `check(output)` returns the output in the form that the protocol needs, or raises `ValueError`
-        with words that follow "returned", such as "a 3×4 map for a 5×6 image. Return ...".
-        With `warm`, the first call in each process is made twice, so that `seconds` holds no compilation.
+        Parameters
+        ----------
+        *inputs
+            The algorithm's positional arguments. It gets copies of arrays, lists and dicts.
+        item : Item or str
+            The item, or its id. It names the case in errors; the algorithm never sees it.
+        where : dict, optional
+            The condition, such as `{"degradation": "fog"}`. Like the item, it names the case in errors and goes into
+            the call's seed; the algorithm never sees it.
+        parameters : dict, optional
+            Keyword arguments for the algorithm.
+        check : callable, optional
+            `check(output)` returns the output in the form that the protocol needs, or raises `ValueError` with words
+            that follow "returned", such as "a 3×4 map for a 5×6 image. Return ...".
+        warm : bool
+            Make the first call in each process twice, so that `seconds` holds no compilation. It does not apply to a
+            batch.
+
+        Returns
+        -------
+        Call
+            With `output`, the `seconds` that the call took, and `error`. Under `on_error="count"`, a call that went
+            wrong has its reason in `error`, and None as its output.
+
+        Raises
+        ------
+        AlgorithmError
+            If the algorithm raises, crashes, hangs, changes its input, returns NaN or fails `check`, unless it has
+            `on_error="count"`.
         """
         if self.algorithm.batch_size is not None and len(inputs) == 1:
             return self.batch(inputs, items=[item], where=where, parameters=parameters, check=check)[0]
@@ -71,10 +97,35 @@ class Caller:
         parameters: Mapping[str, Any] | None = None,
         check: Check | Sequence[Check | None] | None = None,
     ) -> list[Call]:
-        """One `Call` for each input, in batches where the algorithm has a `batch_size`.
+        """Call the algorithm on each input, in batches where it has a `batch_size`.
 
-        A batch is one stacked array where its images agree in shape and dtype, and else a list. `check` is one
-        function for all outputs, or one for each.
+        A batch is one stacked array where its images agree in shape and dtype, and else a list.
+
+        Parameters
+        ----------
+        inputs : sequence
+            The algorithm's one argument, for each item.
+        items : sequence of Item or str
+            The item, or its id, for each input.
+        where : dict, optional
+            The condition, such as `{"degradation": "fog"}`. Like the item, it names the case in errors and goes into
+            the call's seed; the algorithm never sees it.
+        parameters : dict, optional
+            Keyword arguments for the algorithm.
+        check : callable or sequence of callable, optional
+            One function for all outputs, or one for each. It converts an output or raises `ValueError`, as in a single
+            call.
+
+        Returns
+        -------
+        list of Call
+            One for each input. A batch's time is shared equally among its inputs.
+
+        Raises
+        ------
+        AlgorithmError
+            If a call goes wrong, unless the algorithm has `on_error="count"`. Then only the inputs at fault are counted
+            as failures.
         """
         size, checks = self.algorithm.batch_size, check if isinstance(check, Sequence) else [check] * len(inputs)
         if size is None:

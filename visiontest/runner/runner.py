@@ -40,8 +40,37 @@ class _Unfit(Exception):
 class Runner:
     """Gives a protocol's tasks to its algorithms, with the same answers for any number of workers.
 
-    `precomputed=True` lets saved outputs stand in, for protocols whose inputs never vary. Inside a
-    `with` block, isolated algorithms keep their processes from one `map` to the next.
+    Use it with `vt.ResultBuilder` to write a protocol of your own. Inside a `with` block, isolated algorithms keep
+    their processes from one `map` to the next.
+
+    Parameters
+    ----------
+    algorithms : callable, Algorithm or dict of str to them
+        One algorithm, or several by name.
+    seed : int, optional
+        Seeds the order of tasks, and the global random generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+    precomputed : bool
+        Let the saved outputs of a `vt.Precomputed` stand in. It is for protocols whose inputs never vary.
+
+    Attributes
+    ----------
+    algorithms : dict of str to Algorithm
+        The algorithms by name.
+    callers : dict of str to Caller
+        What calls each of them in this process: `caller(*inputs, item=...)` or `caller.batch(inputs, items=...)`.
+    seed : int
+        The seed in use, to pass on to `vt.ResultBuilder`.
+
+    Examples
+    --------
+    >>> def measure(callers, item):
+    ...     return {name: int(call(item.image, item=item).output) for name, call in callers.items()}
+    >>> images = vt.datasets.from_arrays([np.uint8([[1, 2], [3, 4]]), np.uint8([[5, 6], [7, 8]])])
+    >>> vt.Runner({"darkest": np.min, "brightest": np.max}).map(measure, images)
+    [{'darkest': 1, 'brightest': 4}, {'darkest': 5, 'brightest': 8}]
     """
 
     def __init__(self, algorithms: Any, *, seed: int | None = None, jobs: int | None = None, precomputed: bool = False):
@@ -73,11 +102,25 @@ class Runner:
         *,
         description: str = "running",
     ) -> list[Answer]:
-        """`[work(callers, task) for task in tasks]`, where `callers` maps each name to its `Caller`.
+        """Compute `[work(callers, task) for task in tasks]`, on workers where they pay.
 
-        Tasks run in a seeded random order, so that the order tells an algorithm nothing. `work` should load
-        its own images and return only scores, so that memory does not grow with the dataset. It must give
-        the same answer each time, apart from a `Call.seconds` that it passes on unchanged.
+        Tasks run in a seeded random order, so that the order tells an algorithm nothing.
+
+        Parameters
+        ----------
+        work : callable
+            `work(callers, task)`, where `callers` maps each algorithm's name to its `Caller`. It should load its own
+            images and return only scores, so that memory does not grow with the dataset. It must give the same answer
+            each time, apart from a `Call.seconds` that it passes on unchanged.
+        tasks : sequence
+            One entry for each call of `work`, such as the items of a dataset.
+        description : str
+            The label of the progress display.
+
+        Returns
+        -------
+        list
+            The answers, in the order of `tasks`.
         """
         order: list[int] = rng_for(self.seed, "task order").permutation(len(tasks)).tolist()
         answers: dict[int, Answer] = {}

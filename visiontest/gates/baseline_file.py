@@ -18,7 +18,31 @@ from visiontest.gates.outcome import flag_problems, require_result
 
 
 def save_baseline(result: Result, path: str | Path, /, *, metrics: Sequence[str] | None = None) -> None:
-    """Write a baseline from a script. Under pytest, use `--vision-update-baselines` instead."""
+    """Write a baseline from a script. Under pytest, use `--vision-update-baselines` instead.
+
+    Parameters
+    ----------
+    result : Result
+        The scores that `assert_no_regression` is to hold later ones against.
+    path : str or Path
+        The JSON file. One that exists is replaced.
+    metrics : list of str, optional
+        Which to keep; give the gate the same. By default all that have a direction, except timings and those that need
+        a cut-off.
+
+    Raises
+    ------
+    InputError
+        If one of these metrics is flagged, or has no direction.
+
+    Examples
+    --------
+    >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+    >>> builder.add("error", "a", 10, algorithm="mine")
+    >>> vt.save_baseline(builder.build(), "baseline.json")
+    >>> vt.load_result("baseline.json").score("error")
+    10.0
+    """
     require_result(result)
     names = gated_metrics(result, metrics)
     if problems := flag_problems(result, names):

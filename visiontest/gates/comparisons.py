@@ -38,10 +38,43 @@ def assert_monotonic(
     tolerance: float = 0.0,
     confidence: float | None = None,
 ) -> None:
-    """Along a numeric axis, no score goes back on any earlier one by more than `tolerance`.
+    """Assert that along a numeric axis, no score goes back on any earlier one by more than `tolerance`.
 
-    Each score is held against the best so far, so small steps back cannot add up unseen. With
-    `confidence`, a step back fails only if a paired test supports it too.
+    Each score is held against the best so far, so small steps back cannot add up unseen. Each algorithm, at each value
+    of the other axes, has its own curve.
+
+    Parameters
+    ----------
+    result : Result
+        What a protocol returned, or a selection of it.
+    metric : str
+        The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+    over : str
+        The axis, which is followed from its lowest value to its highest.
+    increasing : bool
+        True if the score must never fall, and False if it must never rise.
+    tolerance : float
+        The step back that passes, in the metric's unit.
+    confidence : float, optional
+        A level such as 0.95. A step back then fails only if a paired test over items supports it too.
+
+    Raises
+    ------
+    AssertionError
+        If a score steps back too far, a score is flagged, or there are too few items for `confidence` ever to fail one.
+    InputError
+        If the axis is not numeric, or a curve has only one point.
+
+    Examples
+    --------
+    >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+    >>> for noise, error in {0: 1, 5: 4, 10: 3}.items():
+    ...     builder.add("error", "a", error, algorithm="mine", noise=noise)
+    >>> result = builder.build()
+    >>> vt.assert_monotonic(result, "error", over="noise", increasing=True, tolerance=1)
+    >>> vt.assert_monotonic(result, "error", over="noise", increasing=True)
+    Traceback (most recent call last):
+    AssertionError: error never falls with noise: 1 of 2 steps failed; the largest step back is 1 ...
     """
     __tracebackhide__ = True
     require_result(result)
@@ -107,10 +140,42 @@ def assert_outperforms(
     tolerance: float | None = None,
     confidence: float | None = None,
 ) -> None:
-    """The algorithm `better` is ahead of `worse` in every cell; a tie fails.
+    """Assert that the algorithm `better` is ahead of `worse` in every cell; a tie fails.
 
-    `margin` asks for at least that lead. `tolerance` instead lets it tie, or be behind by that much. With
-    `confidence`, a paired test must support the claim in every cell, corrected for their number.
+    Parameters
+    ----------
+    result : Result
+        What a protocol returned, or a selection of it.
+    metric : str
+        The metric to compare. Its direction says who is ahead.
+    better, worse : str
+        The two algorithms' names.
+    margin : float, optional
+        Asks for at least this lead, in the metric's unit. By default any lead will do.
+    tolerance : float, optional
+        Instead of `margin`: lets `better` tie, or be behind by this much.
+    confidence : float, optional
+        A level such as 0.95. A paired test over items must then support the claim in every cell, corrected for their
+        number.
+
+    Raises
+    ------
+    AssertionError
+        If the claim fails in any cell, or a score of either algorithm is flagged.
+    InputError
+        If the two were not measured under the same conditions and on the same items.
+
+    Examples
+    --------
+    >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+    >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+    >>> builder.add_cell("error", dataset.ids, [1, 3], algorithm="new")
+    >>> builder.add_cell("error", dataset.ids, [2, 4], algorithm="old")
+    >>> result = builder.build()
+    >>> vt.assert_outperforms(result, "error", better="new", worse="old")
+    >>> vt.assert_outperforms(result, "error", better="new", worse="old", margin=2)
+    Traceback (most recent call last):
+    AssertionError: new outperforms old in error by 2: 1 of 1 cell failed; the least lead is 1 ...
     """
     __tracebackhide__ = True
     require_result(result)

@@ -41,10 +41,45 @@ def assert_ranking_consistent(
     max_changes: int | None = None,
     confidence: float | None = None,
 ) -> None:
-    """The algorithms keep one order at every value of the axis `across`, for each value of the other axes.
+    """Assert that the algorithms keep one order at every value of an axis.
 
-    `order` names that order, the best first, and a tie breaks it. `max_changes` instead lets the order change
-    at that many steps of the axis. With `confidence`, only what a paired test over items supports counts.
+    Each combination of the other axes' values is judged by itself.
+
+    Parameters
+    ----------
+    result : Result
+        What a protocol returned, or a selection of it.
+    metric : str
+        The metric to rank by. It must have a better direction.
+    across : str
+        The axis.
+    order : list of str, optional
+        Names the order, the best first; a tie breaks it. Algorithms that it leaves out are ignored. By default any
+        order will do.
+    max_changes : int, optional
+        Instead of `order`: lets the order change at this many steps of the axis. By default at none.
+    confidence : float, optional
+        A level such as 0.95. Only what a paired test over items supports then counts against the order.
+
+    Raises
+    ------
+    AssertionError
+        If the order does not hold, or a score is flagged. Also if passing would mean nothing: all algorithms tie
+        everywhere, `max_changes` allows every step, or there are too few items for `confidence`.
+    InputError
+        If there are fewer than two algorithms, or fewer than two values of the axis.
+
+    Examples
+    --------
+    >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+    >>> for noise in (0, 5, 10):
+    ...     builder.add("error", "a", noise, algorithm="sharp", noise=noise)
+    ...     builder.add("error", "a", 7, algorithm="steady", noise=noise)
+    >>> result = builder.build()
+    >>> vt.assert_ranking_consistent(result.select(noise=[0, 5]), "error", across="noise", order=["sharp", "steady"])
+    >>> vt.assert_ranking_consistent(result, "error", across="noise")
+    Traceback (most recent call last):
+    AssertionError: the order by error holds across noise: it changes at 1 value of noise: 10 ...
     """
     __tracebackhide__ = True
     require_result(result)

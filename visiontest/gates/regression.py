@@ -35,7 +35,28 @@ class Relative:
 
 
 def relative(fraction: float) -> Relative:
-    """A tolerance that is a fraction of the baseline's score, such as `relative(0.02)` for 2%."""
+    """A tolerance that is a fraction of the baseline's score.
+
+    Parameters
+    ----------
+    fraction : float
+        The share that may be lost, such as 0.02 for 2%.
+
+    Returns
+    -------
+    Relative
+        A value for `tolerance` or `item_tolerance` of `assert_no_regression`.
+
+    Examples
+    --------
+    >>> def measure(error):
+    ...     metrics = {"error": vt.Metric(better="lower")}
+    ...     builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), metrics, seed=0)
+    ...     builder.add("error", "a", error, algorithm="mine")
+    ...     return builder.build()
+    >>> vt.save_baseline(measure(10), "baseline.json")
+    >>> vt.assert_no_regression(measure(10.1), path="baseline.json", tolerance=vt.relative(0.02))
+    """
     return Relative(fraction)
 
 
@@ -54,16 +75,51 @@ def assert_no_regression(
     metrics: Sequence[str] | None = None,
     confidence: float | None = None,
 ) -> None:
-    """No cell scores worse than in the baseline by more than `tolerance`. Improvements pass.
+    """Assert that no cell scores worse than in the baseline by more than `tolerance`. Improvements pass.
 
-    name: tells several baselines of one test apart.
-    path: the baseline file; by default in `baselines/` beside the test. Outside pytest it is required.
-    tolerance: an amount, `vt.relative(fraction)`, or a dict of them by metric. By default, one part in a
+    The baseline is a file to commit. `pytest --vision-update-baselines` writes it instead of checking it; in a script,
+    use `vt.save_baseline`.
+
+    Parameters
+    ----------
+    result : Result
+        What a protocol returned, or a selection of it.
+    name : str, optional
+        Tells several baselines of one test apart.
+    path : str or Path, optional
+        The baseline file. By default it is in `baselines/` beside the test. Outside pytest it is required.
+    tolerance : float, Relative or dict, optional
+        An amount in the metric's unit, `vt.relative(fraction)`, or a dict of them by metric. By default, one part in a
         million, for rounding on another machine.
-    item_tolerance: also fail if any one item falls by more than this, even where others make up for it.
-    metrics: which to compare; by default all that have a direction, except timings and those that need
-        a cut-off, such as "top@5".
-    confidence: a drop fails only if a paired test over items supports it, corrected for the number of cells.
+    item_tolerance : float, Relative or dict, optional
+        Also fail if any one item gets worse by more than this, even where others make up for it. By default only scores
+        count.
+    metrics : list of str, optional
+        Which to compare. By default all that have a direction, except timings and those that need a cut-off, such as
+        `"top@5"`.
+    confidence : float, optional
+        A level such as 0.95. A drop in a score then fails only if a paired test over items supports it, corrected for
+        the number of cells.
+
+    Raises
+    ------
+    AssertionError
+        If a score has regressed or is flagged, or there are too few items for `confidence` ever to fail one. Also if
+        the baseline is missing, or is not comparable, as with other items, options, conditions or seed.
+    InputError
+        If one test uses the same baseline twice, or a tolerance would allow every possible change.
+
+    Examples
+    --------
+    >>> def measure(error):
+    ...     metrics = {"error": vt.Metric(better="lower")}
+    ...     builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), metrics, seed=0)
+    ...     builder.add("error", "a", error, algorithm="mine")
+    ...     return builder.build()
+    >>> vt.save_baseline(measure(10), "baseline.json")
+    >>> vt.assert_no_regression(measure(12), path="baseline.json", tolerance=1)
+    Traceback (most recent call last):
+    AssertionError: no regression from baseline.json: 1 of 1 cell regressed; the worst is error, by 2 ...
     """
     __tracebackhide__ = True
     require_result(result)

@@ -24,19 +24,118 @@ from visiontest.stats.intervals import check_confidence, items_needed, one_sided
 
 
 def assert_at_least(result: Result, metric: str, limit: float, /, *, confidence: float | None = None) -> None:
-    """Every cell of `metric` is `limit` or more; with `confidence`, so is its one-sided lower bound."""
+    """Assert that every cell of `metric` scores `limit` or more.
+
+    A cell is one algorithm under one condition. To gate only some, pass `result.select(...)`.
+
+    Parameters
+    ----------
+    result : Result
+        What a protocol returned, or a selection of it.
+    metric : str
+        The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+    limit : float
+        The lowest score that passes, in the metric's unit.
+    confidence : float, optional
+        A level such as 0.95. Each score's one-sided lower bound over items must then meet the limit too. By default
+        only the score counts.
+
+    Raises
+    ------
+    AssertionError
+        If a cell falls short, or is flagged.
+    InputError
+        If the limit lies outside the metric's bounds, or could never be missed.
+
+    Examples
+    --------
+    >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+    >>> builder = vt.ResultBuilder("demo", dataset, {"iou": vt.Metric(better="higher", bounds=(0, 1))}, seed=0)
+    >>> builder.add_cell("iou", dataset.ids, [0.9, 0.7], algorithm="mine")
+    >>> result = builder.build()
+    >>> vt.assert_at_least(result, "iou", 0.8)
+    >>> vt.assert_at_least(result, "iou", 0.9)
+    Traceback (most recent call last):
+    AssertionError: iou ≥ 0.9: 1 of 1 cell failed; lowest is 0.8 at algorithm=mine, off by 0.1 ...
+    """
     __tracebackhide__ = True
     conclude(_against_limit(result, metric, limit, 1, confidence))
 
 
 def assert_at_most(result: Result, metric: str, limit: float, /, *, confidence: float | None = None) -> None:
-    """Every cell of `metric` is `limit` or less; with `confidence`, so is its one-sided upper bound."""
+    """Assert that every cell of `metric` scores `limit` or less.
+
+    A cell is one algorithm under one condition. To gate only some, pass `result.select(...)`.
+
+    Parameters
+    ----------
+    result : Result
+        What a protocol returned, or a selection of it.
+    metric : str
+        The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+    limit : float
+        The highest score that passes, in the metric's unit.
+    confidence : float, optional
+        A level such as 0.95. Each score's one-sided upper bound over items must then meet the limit too. By default
+        only the score counts.
+
+    Raises
+    ------
+    AssertionError
+        If a cell is over the limit, or is flagged.
+    InputError
+        If the limit lies outside the metric's bounds, or could never be missed.
+
+    Examples
+    --------
+    >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+    >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower")}, seed=0)
+    >>> builder.add_cell("error", dataset.ids, [1, 3], algorithm="mine")
+    >>> result = builder.build()
+    >>> vt.assert_at_most(result, "error", 2)
+    >>> vt.assert_at_most(result, "error", 1.5)
+    Traceback (most recent call last):
+    AssertionError: error ≤ 1.5: 1 of 1 cell failed; highest is 2 at algorithm=mine, off by 0.5 ...
+    """
     __tracebackhide__ = True
     conclude(_against_limit(result, metric, limit, -1, confidence))
 
 
 def assert_recognition_rate(result: Result, limit: float, /, *, confidence: float | None = None) -> None:
-    """Every cell's `recognition_rate` is `limit` or more."""
+    """Assert that every cell's `recognition_rate` is `limit` or more.
+
+    It is short for `assert_at_least(result, "recognition_rate", limit)`.
+
+    Parameters
+    ----------
+    result : Result
+        What a recognition protocol returned, or a selection of it.
+    limit : float
+        The lowest share of right answers that passes, above 0 and at most 1.
+    confidence : float, optional
+        A level such as 0.95. Each rate's one-sided lower bound over items must then meet the limit too. By default only
+        the rate counts.
+
+    Raises
+    ------
+    AssertionError
+        If a cell falls short, or is flagged.
+    InputError
+        If the limit lies outside the metric's bounds, or could never be missed.
+
+    Examples
+    --------
+    Ten right of ten meet a limit of 0.9, but are too few to show it with confidence:
+
+    >>> dataset = vt.datasets.from_arrays(ids=range(10))
+    >>> builder = vt.ResultBuilder("demo", dataset, {"recognition_rate": vt.Metric(better="higher", rate=True)}, seed=0)
+    >>> builder.add_cell("recognition_rate", dataset.ids, [1] * 10, algorithm="mine")
+    >>> result = builder.build()
+    >>> vt.assert_recognition_rate(result, 0.9)
+    >>> vt.assert_recognition_rate(result, 0.9, confidence=0.95)
+    Traceback (most recent call last):
+    AssertionError: ... 10 items cannot meet this gate even without a miss: it needs 29...
+    """
     __tracebackhide__ = True
     assert_at_least(result, "recognition_rate", limit, confidence=confidence)
 

@@ -64,9 +64,26 @@ _MODULES = {
 
 
 def register_reduction(name: str, pool: Callable[..., float]) -> None:
-    """Name a function from an items × statistics array to a score, for `Metric(reduction=name)`.
+    """Name a function that pools the items' statistics into a score, for `Metric(reduction=name)`.
 
     A saved result that uses it loads only where it has been registered.
+
+    Parameters
+    ----------
+    name : str
+        Without a dot, and not that of a built-in reduction. Registering a name again replaces its function.
+    pool : callable
+        `pool(rows, **options)` takes an items × statistics array, and the metric's `options`, and gives the score. An
+        item's own value is `pool` of its row alone.
+
+    Examples
+    --------
+    >>> vt.register_reduction("rms", lambda rows: float(np.sqrt(np.mean(rows[:, 0] ** 2))))
+    >>> dataset = vt.datasets.from_arrays(ids=["a", "b"])
+    >>> builder = vt.ResultBuilder("demo", dataset, {"error": vt.Metric(better="lower", reduction="rms")}, seed=0)
+    >>> builder.add_cell("error", dataset.ids, [1, 7], algorithm="mine")
+    >>> builder.build().score("error")
+    5.0
     """
     if name in _BUILT_IN or "." in name:
         raise InputError(f"The reduction name {name!r} is reserved. Choose another, without a dot.")

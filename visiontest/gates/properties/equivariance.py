@@ -51,15 +51,55 @@ def assert_equivariant(
     seed: int | None = None,
     example: Mapping[str, Any] | None = None,
 ) -> None:
-    """The output for a moved image is the moved output: f(φ(a)) equals φ(f(a)), on the image's own area.
+    """Assert that the output for a moved image is the moved output.
 
-    kind: `"edges"`, `"mask"`, `"labels"` (up to renaming), `"map"` (graded) or `"points"` (`(x, y)`, in any order).
-        By default `(N, 2)` is points, two values a mask, integers wider than a byte labels, and the rest a map.
-    lossless: only quarter turns, flips and whole-pixel shifts. The other group options, and `pad`, are those of
-        `assert_isometry_invariant`.
-    tolerance: the mismatch that passes, as a share of the outlines' length or of the points.
-    resampled_tolerance: the same for an image that has to be interpolated.
-    max_distance: how many pixels away a partner may be; by default none, and 2 for an interpolated image.
+    For a transform φ, f(φ(a)) equals φ(f(a)) on the image's own area.
+
+    Parameters
+    ----------
+    algorithm : callable or Algorithm
+        One algorithm, which takes an image.
+    dataset : Dataset, list of ndarray or Hypothesis strategy, optional
+        The images to try. By default they are generated.
+    kind : {"edges", "mask", "labels", "map", "points"}, optional
+        What the algorithm returns. Labels are compared up to renaming, a map is graded, and points are `(x, y)` in any
+        order. By default `(N, 2)` is points, two values a mask, integers wider than a byte labels, and the rest a map.
+    rotation, reflection, translation : bool
+        Whether φ may turn, flip and shift.
+    scale : bool or (float, float)
+        Whether φ may also scale: by a factor in this range, or, for True, from 0.5 to 2. It needs `lossless=False`.
+    lossless : bool
+        Use only quarter turns, flips and whole-pixel shifts.
+    max_shift : float, optional
+        The largest shift along each axis, in pixels. By default 16.
+    transforms : Transform, list of Transform or Hypothesis strategy, optional
+        The transforms to try, in place of those that the options above choose.
+    tolerance : float
+        The mismatch that passes, as a share of the outlines' length or of the points.
+    resampled_tolerance : float
+        The same, where an image has to be interpolated.
+    max_distance : float, optional
+        How many pixels away a pixel's or a point's partner may be. By default 0, and 2 for an interpolated image.
+    pad : bool
+        Put an image on a canvas that holds all of it before and after. Without, it keeps its size and is cut off.
+    max_examples : int, optional
+        How many cases to try. By default, as many as the Hypothesis profile says.
+    seed : int, optional
+        Decides the cases. By default `--hypothesis-seed` if it is given, and else the run's seed.
+    example : dict, optional
+        Try this one case and no other. A failure prints its own.
+
+    Raises
+    ------
+    AssertionError
+        If the outputs disagree or hold NaN, with the smallest case found and a line that reproduces it. Also if the
+        output is blank for every image.
+    AlgorithmError
+        If the algorithm raises, crashes, hangs or returns something unusable.
+
+    Examples
+    --------
+    >>> vt.assert_equivariant(lambda image: image > 127, kind="mask", max_examples=10)
     """
     __tracebackhide__ = True
     if kind is not None:

@@ -43,15 +43,68 @@ def assert_isometry_invariant(
     seed: int | None = None,
     example: Mapping[str, Any] | None = None,
 ) -> None:
-    """Moving an input by φ leaves the output as it was.
+    """Assert that moving an input by a transform φ leaves the output as it was.
 
-    kind: for `"distance"`, d(φ(a), b) and d(a, φ(b)) equal d(a, b). For `"descriptor"` and `"classifier"`,
-        f(φ(a)) equals f(a).
-    rotation, reflection, translation, scale, lossless, max_shift: choose the group. `transforms` replaces it
-        with a `Transform`, a list of them, or a strategy.
-    tolerance: a share of the output's size. `resampled_tolerance` holds where an image has to be interpolated.
-    pad: put an image on a canvas that holds all of it before and after. Without, it keeps its size and is cut off.
-    allow_constant: pass an algorithm that gave one output for everything, which proves nothing.
+    For a distance, d(φ(a), b) and d(a, φ(b)) equal d(a, b). For a descriptor or a classifier, f(φ(a)) equals f(a).
+
+    Parameters
+    ----------
+    algorithm : callable or Algorithm
+        One algorithm, not a dict. For several, see `vt.checks`.
+    dataset : Dataset, list of ndarray or Hypothesis strategy, optional
+        The inputs to try. By default they are generated.
+    kind : {"distance", "descriptor", "classifier"}
+        A distance is called as d(a, b), and the others as f(a). A classifier's labels must be equal exactly.
+    input : {"points", "contours", "images"}
+        What the algorithm takes: N×2 points, N×2 closed curves in order, or images. For points and contours, a
+        dataset's images are turned into their contours.
+    rotation, reflection, translation : bool
+        Whether φ may turn, flip and shift.
+    scale : bool or (float, float)
+        Whether φ may also scale: by a factor in this range, or, for True, from 0.5 to 2. It needs `lossless=False`.
+    lossless : bool
+        Use only quarter turns, flips and whole-pixel shifts.
+    max_shift : float, optional
+        The largest shift along each axis, in pixels. By default 2000 for points, and 16 for images.
+    transforms : Transform, list of Transform or Hypothesis strategy, optional
+        The transforms to try, in place of those that the options above choose.
+    tolerance : float
+        The change that passes, as a share of the output's size, or of its usual size where that is larger.
+    resampled_tolerance : float
+        The same, where an image has to be interpolated.
+    pad : bool
+        Put an image on a canvas that holds all of it before and after. Without, it keeps its size and is cut off.
+    allow_constant : bool
+        Pass an algorithm that gave one output for everything, which proves nothing.
+    max_examples : int, optional
+        How many cases to try. By default, as many as the Hypothesis profile says.
+    seed : int, optional
+        Decides the cases. By default `--hypothesis-seed` if it is given, and else the run's seed.
+    example : dict, optional
+        Try this one case and no other. A failure prints its own.
+
+    Raises
+    ------
+    AssertionError
+        If the output changes or is NaN, with the smallest case found and a line that reproduces it. Also if the output
+        never varies, unless `allow_constant` is set.
+    AlgorithmError
+        If the algorithm raises, crashes, hangs or returns something unusable.
+
+    Examples
+    --------
+    >>> def spread(points):
+    ...     return points.var(axis=0).sum()
+    >>> vt.assert_isometry_invariant(spread, kind="descriptor", max_examples=20)
+
+    A width changes when the shape turns:
+
+    >>> def width(points):
+    ...     return np.ptp(points[:, 0])
+    >>> case = {"a": [[0, 0], [10, 0], [0, 20]], "transform": vt.Transform.rotation(90)}
+    >>> vt.assert_isometry_invariant(width, kind="descriptor", example=case)
+    Traceback (most recent call last):
+    AssertionError: ... Disproved by rotation by 90°. f(a) = 10, but f(φ(a)) = 20...
     """
     __tracebackhide__ = True
     check_kind(kind, INVARIANT_KINDS)
@@ -113,11 +166,55 @@ def assert_subset_invariant(
     seed: int | None = None,
     example: Mapping[str, Any] | None = None,
 ) -> None:
-    """A part of a shape is at distance zero from the whole, wherever either is moved.
+    """Assert that a part of a shape is at distance zero from the whole, wherever either is moved.
 
-    For a subset c of a, d(c, φ(a)) and d(φ(c), a) are zero: cases 1 and 2 of the proposition in Ghosh and Petkov's
-    test of robustness to incomplete contours. Zero is within `tolerance` times the usual distance between shapes.
-    A subset keeps its order, and at least `min_points` points. With every transform off, it stays in place.
+    For a subset c of a and a transform φ, d(c, φ(a)) and d(φ(c), a) are zero: cases 1 and 2 of the proposition in Ghosh
+    and Petkov, "A cognitive evaluation procedure for contour based shape descriptors". A subset keeps its order. With
+    every transform off, it stays in place.
+
+    Parameters
+    ----------
+    algorithm : callable or Algorithm
+        One distance, called as d(part, whole).
+    dataset : Dataset, list of ndarray or Hypothesis strategy, optional
+        The inputs to try. By default they are generated.
+    input : {"points", "contours"}
+        Whether the shapes are N×2 points, or N×2 closed curves in order. A dataset's images are turned into their
+        contours.
+    rotation, reflection, translation : bool
+        Whether φ may turn, flip and shift.
+    scale : bool or (float, float)
+        Whether φ may also scale: by a factor in this range, or, for True, from 0.5 to 2. It needs `lossless=False`.
+    lossless : bool
+        Use only quarter turns, flips and whole-pixel shifts.
+    max_shift : float, optional
+        The largest shift along each axis, in pixels. By default 2000.
+    transforms : Transform, list of Transform or Hypothesis strategy, optional
+        The transforms to try, in place of those that the options above choose.
+    min_points : int
+        The fewest points in a subset.
+    tolerance : float
+        The distance that counts as zero, as a share of the usual distance between shapes.
+    max_examples : int, optional
+        How many cases to try. By default, as many as the Hypothesis profile says.
+    seed : int, optional
+        Decides the cases. By default `--hypothesis-seed` if it is given, and else the run's seed.
+    example : dict, optional
+        Try this one case and no other. A failure prints its own.
+
+    Raises
+    ------
+    AssertionError
+        If a distance is not zero, with the smallest case found and a line that reproduces it. Also if the distance
+        never varies.
+    AlgorithmError
+        If the algorithm raises, crashes, hangs or returns something unusable.
+
+    Examples
+    --------
+    >>> def farthest(part, whole):  # the directed Hausdorff distance
+    ...     return np.linalg.norm(part[:, None] - whole, axis=2).min(axis=1).max()
+    >>> vt.assert_subset_invariant(farthest, rotation=False, reflection=False, translation=False, max_examples=20)
     """
     __tracebackhide__ = True
     check_tolerances(tolerance=tolerance)
@@ -190,9 +287,43 @@ def assert_order_invariant(
     seed: int | None = None,
     example: Mapping[str, Any] | None = None,
 ) -> None:
-    """Listing a shape's points in another order leaves the output as it was.
+    """Assert that listing a shape's points in another order leaves the output as it was.
 
-    Points are put in any order. With `input="contours"`, only the starting point and the direction change.
+    Parameters
+    ----------
+    algorithm : callable or Algorithm
+        One algorithm, not a dict. For several, see `vt.checks`.
+    dataset : Dataset, list of ndarray or Hypothesis strategy, optional
+        The inputs to try. By default they are generated.
+    kind : {"distance", "descriptor", "classifier"}
+        A distance is called as d(a, b), and the others as f(a). A classifier's labels must be equal exactly.
+    input : {"points", "contours"}
+        Points are put in any order. Of contours, only the starting point and the direction change. A dataset's images
+        are turned into their contours.
+    tolerance : float
+        The change that passes, as a share of the output's size, or of its usual size where that is larger.
+    allow_constant : bool
+        Pass an algorithm that gave one output for everything, which proves nothing.
+    max_examples : int, optional
+        How many cases to try. By default, as many as the Hypothesis profile says.
+    seed : int, optional
+        Decides the cases. By default `--hypothesis-seed` if it is given, and else the run's seed.
+    example : dict, optional
+        Try this one case and no other. A failure prints its own.
+
+    Raises
+    ------
+    AssertionError
+        If the output changes or is NaN, with the smallest case found and a line that reproduces it. Also if the output
+        never varies, unless `allow_constant` is set.
+    AlgorithmError
+        If the algorithm raises, crashes, hangs or returns something unusable.
+
+    Examples
+    --------
+    >>> def perimeter(points):
+    ...     return np.linalg.norm(points - np.roll(points, 1, axis=0), axis=1).sum()
+    >>> vt.assert_order_invariant(perimeter, kind="descriptor", input="contours", max_examples=20)
     """
     __tracebackhide__ = True
     check_kind(kind, INVARIANT_KINDS)

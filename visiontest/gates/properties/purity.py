@@ -31,10 +31,44 @@ def assert_deterministic(
     seed: int | None = None,
     example: Mapping[str, Any] | None = None,
 ) -> None:
-    """The same input gives the same output, with a call on another input in between.
+    """Assert that the same input gives the same output, with a call on another input in between.
 
-    The global generators of Python, NumPy, OpenCV and PyTorch are seeded differently for the two calls, so drawing
-    from one of them fails. `input` is by default points, or images for the kinds of `assert_equivariant`.
+    The global generators of Python, NumPy, OpenCV and PyTorch are seeded differently for the two calls, so drawing from
+    one of them fails.
+
+    Parameters
+    ----------
+    algorithm : callable or Algorithm
+        One algorithm, not a dict. For several, see `vt.checks`.
+    dataset : Dataset, list of ndarray or Hypothesis strategy, optional
+        The inputs to try. By default they are generated.
+    kind : str
+        `"distance"` is called as d(a, b). The other kinds of `assert_isometry_invariant` and `assert_equivariant`, such
+        as `"descriptor"` or `"mask"`, are called as f(a).
+    input : {"points", "contours", "images"}, optional
+        What the algorithm takes. By default points, or images for the kinds of `assert_equivariant`.
+    tolerance : float
+        The difference that passes, as a share of the output's size. By default the outputs must be equal.
+    max_examples : int, optional
+        How many cases to try. By default, as many as the Hypothesis profile says.
+    seed : int, optional
+        Decides the cases. By default `--hypothesis-seed` if it is given, and else the run's seed.
+    example : dict, optional
+        Try this one case and no other. A failure prints its own.
+
+    Raises
+    ------
+    AssertionError
+        If the outputs differ or hold NaN, with the smallest case found and a line that reproduces it.
+    AlgorithmError
+        If the algorithm raises, crashes, hangs or returns something unusable.
+
+    Examples
+    --------
+    >>> vt.assert_deterministic(lambda points: points.mean(axis=0), kind="descriptor", max_examples=10)
+    >>> vt.assert_deterministic(lambda points: points + np.random.random(), kind="descriptor", max_examples=10)
+    Traceback (most recent call last):
+    AssertionError: lambda is deterministic: Disproved by a second call. ...
     """
     __tracebackhide__ = True
     check_tolerances(tolerance=tolerance)
@@ -73,7 +107,42 @@ def assert_input_unchanged(
     seed: int | None = None,
     example: Mapping[str, Any] | None = None,
 ) -> None:
-    """The arrays that an algorithm is given hold the same values after the call."""
+    """Assert that the arrays that an algorithm is given hold the same values after the call.
+
+    Parameters
+    ----------
+    algorithm : callable or Algorithm
+        One algorithm, not a dict. For several, see `vt.checks`.
+    dataset : Dataset, list of ndarray or Hypothesis strategy, optional
+        The inputs to try. By default they are generated.
+    kind : str
+        `"distance"` is called as d(a, b). The other kinds of `assert_isometry_invariant` and `assert_equivariant`, such
+        as `"descriptor"` or `"mask"`, are called as f(a).
+    input : {"points", "contours", "images"}, optional
+        What the algorithm takes. By default points, or images for the kinds of `assert_equivariant`.
+    max_examples : int, optional
+        How many cases to try. By default, as many as the Hypothesis profile says.
+    seed : int, optional
+        Decides the cases. By default `--hypothesis-seed` if it is given, and else the run's seed.
+    example : dict, optional
+        Try this one case and no other. A failure prints its own.
+
+    Raises
+    ------
+    AssertionError
+        If an input has changed, with the smallest case found and a line that reproduces it.
+    AlgorithmError
+        If the algorithm raises, crashes or hangs.
+
+    Examples
+    --------
+    >>> def center(points):
+    ...     points -= points.mean(axis=0)
+    ...     return points
+    >>> vt.assert_input_unchanged(center, kind="descriptor", example={"a": [[0, 0], [6, 0], [0, 3]]})
+    Traceback (most recent call last):
+    AssertionError: ... a[0, 0] was 0, and is now -2. Work on a copy, such as a.copy(). ...
+    """
     __tracebackhide__ = True
     source = _source(dataset, kind, input)
     subject = AlgorithmUnderTest(algorithm, source, kind, seed, adapter=_watched)

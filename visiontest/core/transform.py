@@ -438,3 +438,6 @@ def _cos_sin(degrees: float) -> tuple[float, float]:
 
 def _literals(*numbers: float) -> str:
     return ", ".join(repr(float(number) + 0.0).removesuffix(".0") for number in numbers)
+
+
+STILL = Transform.identity()

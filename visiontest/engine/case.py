@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from visiontest.core.arrays import Array
 from visiontest.core.deformation import Warp
 from visiontest.core.item import Item
+from visiontest.core.transform import STILL
 from visiontest.degradations.condition import Condition
 from visiontest.degradations.degradation import Degraded
 from visiontest.kinds.by_name import move_truth
@@ -74,7 +77,8 @@ class Case:
     @cached_property
     def valid(self) -> Array:
         """The pixels of `image` that come from the clean image, and are not the fill around it."""
-        return self.transform.valid(self.clean_image.shape)
+        shape = self.clean_image.shape
+        return np.ones(shape[:2], bool) if self.transform == STILL else self.transform.valid(shape)
 
     def moved(self, value: Any, kind: str = "mask") -> Any:
         """Move something of the clean image's into the degraded image.

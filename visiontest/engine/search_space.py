@@ -90,6 +90,7 @@ class ImageSpace:
         self._loop = Loop(task, {"seconds": SECONDS, name: self.metric, **extras}, runner.seed, repeats)
         self.scanned: dict[tuple[Item, str], Findings] = {}
         self._worst_repeats: dict[Probe, int] = {}
+        self._conditions: dict[tuple[str, float], Condition] = {}
         self.recipe = {"degradations": users_own(self._degradations), "metrics": {}, **task._recipe()}
         if task.version != 1:
             self.recipe["task version"] = task.version
@@ -105,13 +106,14 @@ class ImageSpace:
                 self.scanned.setdefault((item, entrant.algorithm), found)
                 values = stacked([found], self.name, (len(own), self._loop.repeats))[0]
                 rows = over_repeats(values, self.metric)
+                seconds = found.values["seconds"].mean(axis=(1, 2)).tolist()
                 for row, entrants in enumerate(own.values()):
                     for probe in entrants.get(entrant, ()):
                         if not self.metric.columns and (repeat := int(np.argmin(self.metric.sign * values[row, :, 0]))):
                             self._worst_repeats[probe] = repeat
                         flags = [reason for at, reason in found.flags if at == row]
-                        seconds = None if self.name == "seconds" else float(found.values["seconds"][row].mean())
-                        yield probe, Measured(rows[row], found.errors.get(row), flags, seconds)
+                        time = None if self.name == "seconds" else seconds[row]
+                        yield probe, Measured(rows[row], found.errors.get(row), flags, time)
 
     def flag_constant(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
         findings = [self.scanned[item, str(where["algorithm"])] for item in items]
@@ -126,4 +128,8 @@ class ImageSpace:
         return {"pictures": replay.pictures, "rebuild": replay.rebuild}
 
     def _condition(self, probe: Probe) -> Condition:
-        return Condition.of(probe.degradation, self._degradations[probe.degradation], probe.strength)
+        if (key := (probe.degradation, probe.strength)) not in self._conditions:
+            self._conditions[key] = Condition.of(
+                probe.degradation, self._degradations[probe.degradation], probe.strength
+            )
+        return self._conditions[key]

@@ -43,6 +43,8 @@ class Outcome:
     checks: Sequence[Check] = ()
     problems: Sequence[str] = ()
     remarks: Sequence[str] = ()
+    # Reasons to doubt a pass. Each is also issued as a Python warning.
+    warnings: Sequence[str] = ()
     evidence: Sequence[Evidence] = ()
     views: Sequence[View] = ()
     # For baselines: its path, where it came from, newly broken items, and a file waiting to be written.

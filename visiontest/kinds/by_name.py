@@ -9,7 +9,7 @@ import numpy as np
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Shape
 from visiontest.core.deformation import Warp
-from visiontest.core.transform import Transform
+from visiontest.core.transform import STILL, Transform
 from visiontest.kinds import boundaries, boxes, class_map, disparity, flow, image, label_map, lines, mask, points
 from visiontest.kinds.checking import WrongForm
 
@@ -25,7 +25,7 @@ _MOVED_AS = {key: kind for key, kind in KINDS.items() if kind is not image}
 
 def move_truth(value: Any, key: str, warp: Warp, before: Shape, after: Shape) -> Any:
     """The truth `key` of an image of shape `before`, in the warped image. A list of maps gives a list."""
-    if warp == Transform.identity() or np.isscalar(value) or value is None or key.endswith("_3d"):
+    if warp == STILL or np.isscalar(value) or value is None or key.endswith("_3d"):
         return value
     if key == "camera" and isinstance(warp, Transform) and np.shape(value) == (3, 4):
         return warp.matrix @ value

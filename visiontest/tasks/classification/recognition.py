@@ -54,13 +54,61 @@ def image_recognition(
 ) -> Result:
     """Score `classifier(image)`, which returns a label or a score for each class, on degraded images.
 
-    The metric is `recognition_rate`. Where the dataset has no labels it is `agreement` with the answer for the
-    clean image. Either comes with `<name>_area`, the area under its curve. The other options are `sweep`'s.
+    Labels are compared as text. The highest score is the answer, and a tie is wrong.
 
-    classes: the class of each score, in order. Classifiers that give scores are also measured by `top@k`.
-    rival: the name of one of the classifiers; the others get `relative_error`, their errors over its errors.
+    Parameters
+    ----------
+    classifiers : callable, Algorithm or dict of str to them
+        One classifier, or several by name.
+    dataset : Dataset
+        The images, either all with a label or all without.
+    degradations : optional
+        In any of `sweep`'s spellings, such as `["fog", "jpeg"]` or `{"fog": [0, 0.2]}`. By default all built-in ones.
+    severities : float or sequence of float, optional
+        The steps on each degradation's own scale to try. By default all: from 0, which is clean, to 5 for the
+        built-in ones.
+    strengths : sequence of float, or dict of str to them, optional
+        Instead of `severities`: the strengths to try, in each degradation's unit, as one list or a list for each name.
+    classes : sequence, optional
+        The class of each score, in order. It is needed where a classifier returns scores and the dataset has labels.
+    rival : str, optional
+        The name of one of the classifiers, which the others' errors are compared with.
+    repeats : int
+        How many random draws of each degradation are averaged.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
 
-    `details["confusion"][classifier][degradation or "clean"][label][answer]` counts the answers.
+    Returns
+    -------
+    Result
+        Its axes are `algorithm`, `degradation` and `severity`, or `strength` where strengths were given. Its metrics
+        are:
+
+        - `recognition_rate`, the share of right answers. Where the dataset has no labels it is `agreement` instead,
+          the share of images that get the same answer as when clean;
+        - `recognition_rate_area` or `agreement_area`, the area under each degradation's curve, divided by its width;
+        - `top@k`, as in `"top@5"`, for classifiers that give scores: how often the label is among the k best;
+        - `relative_error`, with a `rival`: a classifier's errors at all degraded levels, over the rival's;
+        - `seconds`, the median time of one call.
+
+        With labels, `details["confusion"][classifier][degradation or "clean"][label][answer]` counts the answers.
+
+    Examples
+    --------
+    Brightened by half the range, night passes for day:
+
+    >>> images = [np.zeros((8, 8), np.uint8), np.full((8, 8), 200, np.uint8)]
+    >>> dataset = vt.datasets.from_arrays(images, labels=["night", "day"])
+    >>> def classify(image):
+    ...     return "day" if image.mean() > 100 else "night"
+    >>> result = vt.evaluate.image_recognition(classify, dataset, degradations={"brightness": [0, 0.5]})
+    >>> result.curve("recognition_rate", over="strength")
+    {0: 1.0, 0.5: 0.5}
+    >>> result.details["confusion"]["classify"]["brightness"]["night"]["day"]
+    1
     """
     dataset, runner = as_dataset(dataset), Runner(classifiers, seed=seed, jobs=jobs)
     plan = make_plan(degradations, severities, strengths, clean_first=True)

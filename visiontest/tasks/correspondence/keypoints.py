@@ -25,10 +25,28 @@ def repeatability(
     tolerance: float = KEYPOINT_TOLERANCE,
     denominator: Literal["larger", "smaller"] = "larger",
 ) -> float:
-    """The share of `(x, y)` keypoints that have a partner of their own within `tolerance` pixels; 0 without any.
+    """The share of keypoints that have a partner of their own within `tolerance` pixels.
 
-    Dividing by the `"smaller"` count is usual in papers, but gives a perfect score to a detector that keeps one
-    point of a thousand. OpenCV's keypoints are accepted.
+    Parameters
+    ----------
+    found, expected : array-like or list of cv2.KeyPoint
+        A row `(x, y)` for each point, both in the coordinates of one image.
+    tolerance : float
+        The greatest distance between partners, in pixels.
+    denominator : {"larger", "smaller"}
+        Which of the two counts of points the pairs are divided by. `"smaller"` is usual in papers, but gives a perfect
+        score to a detector that keeps one point of a thousand.
+
+    Returns
+    -------
+    float
+        From 0 to 1. It is 0 where either side has no point.
+
+    Examples
+    --------
+    >>> found, expected = [[11, 10]], [[10, 10], [50, 50]]
+    >>> vt.metrics.repeatability(found, expected), vt.metrics.repeatability(found, expected, denominator="smaller")
+    (0.5, 1.0)
     """
     from scipy.sparse import csr_array
     from scipy.spatial import KDTree

@@ -21,9 +21,30 @@ class BoxCounts(NamedTuple):
 
 
 def match_boxes(found: ArrayLike, truth: ArrayLike, *, min_iou: float = 0.5) -> BoxCounts:
-    """Count the boxes `(x0, y0, x1, y1)` that pair up with an IoU of `min_iou` or more.
+    """Count the boxes that pair up, one to one, with an IoU of `min_iou` or more.
 
-    A true box without area, as one that has left the frame, is not counted. Further columns are ignored.
+    As many pairs as possible are made.
+
+    Parameters
+    ----------
+    found, truth : array-like
+        A row `(x0, y0, x1, y1)` for each box. Further columns, such as a score, are ignored. A true box without area,
+        as one that has left the frame, is not counted.
+    min_iou : float
+        The least intersection over union of a pair: above 0, and at most 1.
+
+    Returns
+    -------
+    BoxCounts
+        A named tuple of the numbers of `matched` pairs, `found` boxes and `true` boxes. Precision is
+        `matched / found`, and recall `matched / true`.
+
+    Examples
+    --------
+    The first box has an IoU of 0.8 with the true one:
+
+    >>> vt.metrics.match_boxes([[0, 0, 10, 8], [20, 20, 30, 30]], [[0, 0, 10, 10]])
+    BoxCounts(matched=1, found=2, true=1)
     """
     from scipy.sparse import csr_array
 

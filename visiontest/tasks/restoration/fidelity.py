@@ -22,7 +22,26 @@ _OVERSHOOT = 0.5
 
 
 def psnr(found: ArrayLike, reference: ArrayLike) -> float:
-    """The peak signal-to-noise ratio in decibels, 100 at most."""
+    """The peak signal-to-noise ratio of an image against a reference, as scikit-image defines it.
+
+    Parameters
+    ----------
+    found, reference : array-like
+        Two images of one shape, H×W or H×W×C, as 8- or 16-bit integers or as floats in [0, 1]. Each type's range is
+        scaled to [0, 1], so the types may differ.
+
+    Returns
+    -------
+    float
+        In decibels; higher is better. It is 100 at most, so that equal images do not make a mean infinite.
+
+    Examples
+    --------
+    An error of a tenth of the range in every pixel:
+
+    >>> round(vt.metrics.psnr(np.full((4, 4), 0.6), np.full((4, 4), 0.5)), 6)
+    20.0
+    """
     from skimage.metrics import peak_signal_noise_ratio
 
     first, second = _pair(found, reference)
@@ -31,7 +50,28 @@ def psnr(found: ArrayLike, reference: ArrayLike) -> float:
 
 
 def ssim(found: ArrayLike, reference: ArrayLike) -> float:
-    """The mean structural similarity in a uniform 7 × 7 window, averaged over channels."""
+    """The mean structural similarity in a uniform 7 × 7 window, averaged over channels.
+
+    It is scikit-image's, and needs images of 7 × 7 pixels or more.
+
+    Parameters
+    ----------
+    found, reference : array-like
+        Two images of one shape, H×W or H×W×C, as 8- or 16-bit integers or as floats in [0, 1]. Each type's range is
+        scaled to [0, 1], so the types may differ.
+
+    Returns
+    -------
+    float
+        From -1 to 1. Equal images score 1.
+
+    Examples
+    --------
+    Flat images differ in brightness alone, which gives about 2ab / (a² + b²):
+
+    >>> round(vt.metrics.ssim(np.full((8, 8), 0.4), np.full((8, 8), 0.8)), 3)
+    0.8
+    """
     from skimage.metrics import structural_similarity
 
     first, second = _pair(found, reference)

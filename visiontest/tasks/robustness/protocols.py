@@ -39,16 +39,91 @@ def sweep(
     seed: int | None = None,
     jobs: int | None = None,
 ) -> Result:
-    """Score `algorithm(image)` on degraded images.
+    """Score `algorithm(image)` on images that are degraded more and more.
 
-    metrics: names of ready metrics (`iou`, `dice`, `iou_with_clean`, `psnr`, `ssim`, `repeatability`,
-        `box_precision`, `box_recall`, `box_f1`), or `{name: vt.Metric(fn, better=...)}` with `fn(output, case)`.
-    degradations: names, `Degradation`s, functions or Albumentations transforms; by default all built-in ones.
-    severities: the axis `severity`; by default 0, which is clean, to 5.
-    strengths: the axis `strength` instead, in each degradation's unit: one list, or a dict of lists by name.
-    repeats: how many random draws of each degradation are averaged.
+    All algorithms get the same degraded images. A geometric degradation moves the truth with the image.
 
-    Each metric also gives `<name>_area`, the area under its curve for each degradation.
+    Parameters
+    ----------
+    algorithms : callable, Algorithm or dict of str to them
+        One algorithm, or several by name. Each is called as `algorithm(image)`, unless a task gives other inputs.
+    dataset : Dataset
+        The images, with the truth that the metrics need.
+    metrics : str, Metric, list or dict, optional
+        What to measure: one metric, a list, or a dict that names each. Give either this or `task`. The ready metrics
+        go by name, and each expects its kind of output:
+
+        - `"iou"`, `"dice"`: a mask or class map, which is compared with the truth `mask`.
+        - `"iou_with_clean"`: the same, compared with the algorithm's own output for the clean image.
+        - `"psnr"`, `"ssim"`: an image, which is compared with the clean image.
+        - `"repeatability"`: keypoints, as rows `(x, y)` or as OpenCV's. They are matched within 2 pixels with those
+          found in the clean image.
+        - `"box_precision"`, `"box_recall"`, `"box_f1"`: rows `(x0, y0, x1, y1)`. They are matched with the truth
+          `boxes` at an IoU of 0.5 or more, and the counts are pooled over the images.
+
+        Your own is `vt.Metric(fn, better="higher")`, or `"lower"`, where `fn(output, case)` gives one item's value.
+        `case` is a `vt.Case`, with the degraded `image`, the moved `truth`, the `item`, its `clean_image`, and the
+        algorithm's `clean_output`.
+    task : Task, optional
+        A `vt.Task`, instead of `metrics`. It has metrics of its own, and may also check the outputs, give the
+        algorithm further inputs, and name the usual degradations.
+    degradations : optional
+        By default the task's, or else all of `vt.degradations.image_degradations()`. One degradation is any of:
+
+        - a built-in one, or its name: `vt.degradations.fog` or `"fog"`;
+        - a `vt.degradations.Degradation` of your own;
+        - a function `fn(image, strength, *, rng)` that returns the degraded image; its usual strengths are 1 to 5;
+        - a `vt.Transform`, which is applied about the image's center and has the one severity 1;
+        - an Albumentations transform.
+
+        Give one, a list, or a dict. `{"haze": "fog"}` gives a degradation your own name in the result.
+        `{"fog": [0, 0.2, 0.4]}` gives its strengths, in place of `severities` and `strengths`; the key may be the
+        degradation itself, and None in place of the list stands for its usual strengths.
+    severities : float or sequence of float, optional
+        The steps on each degradation's own scale to try. By default all: from 0, which is clean, to 5 for the
+        built-in ones.
+    strengths : sequence of float, or dict of str to them, optional
+        Instead of `severities`: the strengths to try, in each degradation's unit. Give one list for all, or a dict
+        with a list for each name. The dict's keys are the degradations, if `degradations` is left out.
+    repeats : int
+        How many random draws of each degradation are averaged.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Its axes are `algorithm`, `degradation` and `severity`, or `strength` where strengths were given. Any
+        conditions of the items, such as a resolution, are axes too. Its metrics are:
+
+        - each of yours, by default as the mean over the items;
+        - `<name>_area` for each: the area under its curve, divided by the curve's width. There is one for each
+          algorithm and each degradation with two levels or more;
+        - `seconds`, the median time of one call.
+
+    Examples
+    --------
+    A fixed threshold finds a square that fills a quarter of the image, until the background is bright enough to pass:
+
+    >>> mask = np.zeros((8, 8), bool)
+    >>> mask[:4, :4] = True
+    >>> squares = vt.datasets.from_arrays([np.uint8(200 * mask)], truth={"mask": [mask]})
+    >>> brighter = {"brightness": [0, 0.3, 0.6]}
+    >>> result = vt.evaluate.sweep(lambda image: image > 100, squares, metrics="iou", degradations=brighter)
+    >>> result.curve("iou", over="strength")
+    {0: 1.0, 0.3: 1.0, 0.6: 0.25}
+    >>> round(result.score("iou_area"), 4)
+    0.8125
+
+    A metric of your own, which needs no truth. Each severity of `brightness` adds a tenth of the range:
+
+    >>> drift = vt.Metric(lambda level, case: abs(level - case.clean_output), better="lower")
+    >>> result = vt.evaluate.sweep(np.mean, squares, metrics={"drift": drift}, degradations="brightness")
+    >>> result.score("drift", severity=2)
+    51.0
     """
     if (metrics is None) == (task is None):
         raise InputError("sweep takes either metrics= or task=, which has metrics of its own. Give one of them.")
@@ -86,17 +161,72 @@ def breaking_point(
 ) -> Result:
     """Search for the last strength at which `metric` still meets `limit`, for the dataset and for each item.
 
-    metric: `"recognition_rate"`, `"agreement"`, or one metric as `sweep` takes it.
-    degradations: image degradations as for `sweep`, or contour degradations as for `contour_recognition`.
-    up_to: the strongest strength, or a dict of them; by default that of the highest severity, or 0.04 retained.
-    steps: the scan has this many even steps; the answer is found to an eighth of one.
-    classes: as for `image_recognition`.
-    contours: options of `contour_recognition`, such as `{"aligned": True}`. Giving it, even empty, says that
-        your own degradation functions act on contours.
+    A scan in even steps finds the first miss, and halving narrows it down. A miss that lies between two steps that
+    hold is not seen.
 
-    The metrics are `breaking_point`, in the degradation's unit; `survived`, the same as a share of the range
-    searched; the metric along the scan; and `<metric>_area`. Notes and `details["searches"]` say where the limit
-    is never crossed, is missed on clean input, or the curve is not monotonic.
+    Parameters
+    ----------
+    algorithms : callable, Algorithm or dict of str to them
+        One algorithm, or several by name. They are called as by `image_recognition` for the two rates below, as by
+        `sweep` for any other metric, and as by `contour_recognition` under contour degradations.
+    dataset : Dataset
+        The images or shapes, with the labels or truth that the metric needs.
+    limit : float
+        The worst value of the metric that still passes. Write 90% as 0.9.
+    metric : str, Metric or dict
+        `"recognition_rate"`; `"agreement"` with the answer for the clean image, which needs no labels; or one metric
+        as `sweep` takes it. With `task`, it is the name of one of the task's metrics. Contours are scored by
+        `"recognition_rate"` alone.
+    task : Task, optional
+        A `vt.Task`, as for `sweep`.
+    degradations : optional
+        Image degradations in any of `sweep`'s spellings, or contour degradations as for `contour_recognition`. Where
+        strengths are listed, the search ends at the strongest. By default the task's, or else all built-in ones for
+        images; with `contours`, the three for contours.
+    up_to : float or dict of str to float, optional
+        The strongest strength to search, in the degradation's unit, or a dict with one for each name. The dict's keys
+        are the degradations, if `degradations` is left out. By default that of the highest severity, or 0.04 retained.
+    steps : int
+        The scan has this many even steps; the answer is found to an eighth of one.
+    classes : sequence, optional
+        The class of each score that a classifier returns, as for `image_recognition`.
+    contours : dict, optional
+        Options of `contour_recognition`, such as `{"aligned": True}`. Giving it, even empty, says that your own
+        degradation functions act on contours.
+    repeats : int
+        How many random draws at each strength are averaged.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Over the axes `algorithm` and `degradation`, its metrics are:
+
+        - `breaking_point`, in the degradation's unit. `Result.per_item` gives each item's own;
+        - `survived`, the same as a share of the range searched;
+        - the metric itself along the scan, over the further axis `strength`, or `retained` for contours;
+        - `<metric>_area`, the area under that curve, divided by its width;
+        - `seconds`, the median time of one call, for images only.
+
+        `details["searches"]` has a dict for each algorithm and degradation, with `holds_at`, `misses_at`, `monotonic`,
+        `items_that_never_miss` and `items_that_recover`. It and the notes say where the limit is never crossed
+        (`misses_at` is None), is missed on clean input (`holds_at` is None), or the curve is not monotonic.
+
+    Examples
+    --------
+    Black passes for day once it is brightened past 100 of 255, or 0.39. The search has steps of 0.64 / 64:
+
+    >>> images = [np.zeros((8, 8), np.uint8), np.full((8, 8), 200, np.uint8)]
+    >>> dataset = vt.datasets.from_arrays(images, labels=["night", "day"])
+    >>> def classify(image):
+    ...     return "day" if image.mean() > 100 else "night"
+    >>> result = vt.evaluate.breaking_point(classify, dataset, limit=0.9, up_to={"brightness": 0.64})
+    >>> round(result.score("breaking_point"), 2), round(result.score("survived"), 2)
+    (0.39, 0.61)
     """
     dataset, runner = as_dataset(dataset), Runner(algorithms, seed=seed, jobs=jobs)
     check_count("steps", steps)

@@ -18,16 +18,58 @@ _MOST_LEVELS = 8
 
 
 def iou(found: ArrayLike, truth: ArrayLike, *, within: ArrayLike | None = None) -> float:
-    """Intersection over union, averaged over the classes in either map; 1 where both are empty.
+    """Intersection over union, averaged over the classes in either map.
 
-    If either map is boolean, all that is not 0 in the other is one class. Only the pixels `within` count.
+    Parameters
+    ----------
+    found, truth : array-like
+        Two H×W masks or class maps. Class 0 is the background, and is not scored. If either map is Boolean, all that
+        is not 0 in the other is one class.
+    within : array-like of bool, optional
+        An H×W map of the pixels that count. By default all do.
+
+    Returns
+    -------
+    float
+        From 0 to 1. It is 1 where both maps are empty.
+
+    Examples
+    --------
+    >>> vt.metrics.iou([[1, 1, 1, 0]], [[0, 1, 1, 1]])
+    0.5
+
+    Class 1 scores 1/2, and class 2 scores 1:
+
+    >>> vt.metrics.iou([[1, 0, 2, 2]], [[1, 1, 2, 2]])
+    0.75
     """
     shared, sizes = _areas(found, truth, within)
     return float(np.mean(shared / (sizes - shared))) if len(sizes) else 1.0
 
 
 def dice(found: ArrayLike, truth: ArrayLike, *, within: ArrayLike | None = None) -> float:
-    """Twice the intersection over the sum of the areas, with the conventions of `iou`."""
+    """Twice the intersection over the sum of the areas, averaged over the classes in either map.
+
+    Parameters
+    ----------
+    found, truth : array-like
+        Two H×W masks or class maps. Class 0 is the background, and is not scored. If either map is Boolean, all that
+        is not 0 in the other is one class.
+    within : array-like of bool, optional
+        An H×W map of the pixels that count. By default all do.
+
+    Returns
+    -------
+    float
+        From 0 to 1. It is 1 where both maps are empty.
+
+    Examples
+    --------
+    Areas of 3 and 2 pixels that share 2:
+
+    >>> vt.metrics.dice([[1, 1, 1, 0]], [[0, 1, 1, 0]])
+    0.8
+    """
     shared, sizes = _areas(found, truth, within)
     return float(np.mean(2 * shared / sizes)) if len(sizes) else 1.0
 

@@ -67,7 +67,28 @@ def _groups(detections: Iterator[Array], size: int, pairs_per_pixel: float) -> I
 
 
 def figure_of_merit(detected: ArrayLike, truth: ArrayLike) -> float:
-    """Pratt's: the sum of 1 / (1 + d²/9) over detected pixels, over the larger of the two counts of pixels."""
+    """Pratt's figure of merit: how near the detected edge pixels lie to the true ones.
+
+    It is the sum of 1 / (1 + d²/9) over the detected pixels, divided by the larger of the two counts of pixels.
+    d is the distance to the nearest true pixel.
+
+    Parameters
+    ----------
+    detected, truth : array-like
+        Two binary H×W maps, with 0 for no edge.
+
+    Returns
+    -------
+    float
+        From 0 to 1. Equal maps score 1, but it is 0 where either map is empty.
+
+    Examples
+    --------
+    An edge that is 3 pixels off:
+
+    >>> vt.metrics.figure_of_merit([[0, 0, 0, 1]], [[1, 0, 0, 0]])
+    0.5
+    """
     from scipy.spatial import KDTree
 
     maps = np.asarray(detected), np.asarray(truth)

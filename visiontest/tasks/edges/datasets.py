@@ -18,9 +18,27 @@ _FOLDERS = ("images", "groundTruth")
 
 
 def bsds500(root: str | Path | None = None, split: str = "test") -> Dataset:
-    """One split (`"train"`, `"val"` or `"test"`) of Berkeley's segmentation dataset.
+    """One split of BSDS500, Berkeley's photographs that were each segmented by several people.
 
-    The truths `boundaries` (Boolean) and `segmentations` (labels from 1) are lists with a map for each annotator.
+    It is by Arbeláez, Maire, Fowlkes and Malik, "Contour Detection and Hierarchical Image Segmentation".
+
+    Parameters
+    ----------
+    root : str or Path, optional
+        The publisher's folder or archive. By default `bsds500/` in the data folder, which `--vision-data` or
+        `VISIONTEST_DATA` names.
+    split : {"train", "val", "test"}
+        Which part to read.
+
+    Returns
+    -------
+    Dataset
+        The truths `boundaries` (Boolean) and `segmentations` (labels from 1) are lists with a map for each annotator.
+
+    Raises
+    ------
+    MissingData
+        If the data is not there. Running pytest with `--vision-download` fetches it.
     """
     if split not in _SPLITS:
         raise unknown("split of BSDS500", split, _SPLITS)

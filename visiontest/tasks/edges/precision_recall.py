@@ -138,14 +138,57 @@ def edge_precision_recall(
 ) -> Result:
     """Berkeley's boundary benchmark: `ods`, `ois`, `average_precision` and more, against the truth `boundaries`.
 
-    A detector is `fn(image)` or `vt.Precomputed(folder)`, and gives a binary map or strengths: floats in [0, 1],
-    or uint8 or uint16 over their whole range.
+    Each output is cut at many thresholds, and its pixels are matched one to one with each annotator's. It follows
+    Arbeláez, Maire, Fowlkes and Malik, "Contour Detection and Hierarchical Image Segmentation".
 
-    thresholds: how many; they are k / (thresholds + 1).
-    max_distance: how far a predicted pixel may lie from the true one that it matches, as a fraction of the diagonal.
-    thin: thin each thresholded map to lines.
-    suppress: suppress non-maxima first, for thick outputs such as a network's.
-    truth_values: the gray values of `"edge"` and `"no_edge"`. By default 0 is no edge.
+    Parameters
+    ----------
+    algorithms : callable, Algorithm, Precomputed or dict of str to them
+        One detector, or several by name. Each is `fn(image)` or `vt.Precomputed(folder)`, and gives a binary map or
+        strengths: floats in [0, 1], or uint8 or uint16 over their whole range.
+    dataset : Dataset
+        Images with the truth `boundaries`: one map, or one for each annotator.
+    thresholds : int
+        How many; they are k / (thresholds + 1), for k from 1.
+    max_distance : float
+        How far a predicted pixel may lie from the true one that it matches, as a fraction of the image's diagonal.
+    thin : bool
+        Thin each thresholded map to lines one pixel wide.
+    suppress : bool
+        Suppress non-maxima first, for thick outputs such as a network's.
+    truth_values : dict of str to float, optional
+        The gray values of `"edge"` and `"no_edge"`. By default the truth is binary, with 0 for no edge.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Its axes are `algorithm` and any conditions of the items. F is the harmonic mean of precision and recall, and
+        the metrics are:
+
+        - `ods`, the best F of the pooled counts at one threshold for all images, with its `ods_precision`,
+          `ods_recall` and `ods_threshold`;
+        - `ois`, F of the counts pooled at each image's own best threshold;
+        - `best_f`, the mean of each image's own best F;
+        - `average_precision`, the area under the pooled precision-recall curve. It is 0 for binary maps, whose curve
+          is one point;
+        - `figure_of_merit`, Pratt's, only for a detector that gives binary maps;
+        - `seconds`, the median time of one call, except for saved outputs.
+
+    Examples
+    --------
+    The detector finds the upper half of a true edge, and nothing else:
+
+    >>> truth, image = np.zeros((20, 20), bool), np.zeros((20, 20), np.uint8)
+    >>> truth[:, 10], image[:10, 10] = True, 200
+    >>> dataset = vt.datasets.from_arrays([image], truth={"boundaries": [truth]})
+    >>> result = vt.evaluate.edge_precision_recall(lambda image: image / 255, dataset)
+    >>> [round(result.score(name), 3) for name in ("ods_precision", "ods_recall", "ods")]
+    [1.0, 0.5, 0.667]
     """
     options = BenchmarkOptions(
         thresholds=thresholds, max_distance=max_distance, thin=thin, suppress=suppress, truth_values=truth_values

@@ -30,16 +30,60 @@ def edge_roc(
 ) -> Result:
     """Search each detector's parameters on each image, and give the area under its ROC curve as `miss_area`.
 
-    A detector is `fn(image, **setting)` and returns a binary map; `vt.Algorithm(fn, parameters=...)` gives the ranges.
+    Each setting gives a point: the fraction of non-edge pixels marked, and the fraction of edge pixels missed. The
+    curve is the points' lower envelope. The search starts with a grid, and halves the step of one parameter at a time.
+    It is the evaluation that Forbes and Draper examine in "Inconsistencies in Edge Detector Evaluation".
 
-    max_distance: how many pixels a detection may lie from the edge pixel that it matches.
-    max_false_positives: the area is taken from 0 to this fraction of non-edge pixels marked.
-    truth_values: the gray values of `"edge"`, `"no_edge"` and, if there is one, `"dont_count"`.
-        By default the truth is binary, with 0 for no edge.
-    convex: take the cloud's convex hull for its envelope, so that a further setting can never raise the area.
-    initial_values: how many values of each parameter the first grid has.
-    min_gain: the search stops once a finer grid lowers the area by less than this fraction of it.
-    max_settings: it also stops, with a note, before it would try more settings than this on one image.
+    Parameters
+    ----------
+    algorithms : callable, Algorithm or dict of str to them
+        One detector, or several by name. Each is `fn(image, **setting)` and returns a binary map of the image's size.
+        `vt.Algorithm(fn, parameters=...)` gives the ranges to search; without any, the detector gives one point.
+    dataset : Dataset
+        Images with the truth `boundaries`: one map, or one for each annotator.
+    max_distance : float
+        How many pixels a detection may lie from the edge pixel that it matches. Pixels match one to one.
+    max_false_positives : float
+        The area is taken from 0 to this fraction of non-edge pixels marked.
+    truth_values : dict of str to float, optional
+        The gray values of `"edge"`, `"no_edge"` and, if there is one, `"dont_count"`. By default the truth is binary,
+        with 0 for no edge.
+    convex : bool
+        Take the points' convex hull for their envelope, so that a further setting can never raise the area.
+    initial_values : int
+        How many values of each parameter the first grid has, from 2 up.
+    min_gain : float
+        The search stops once a finer grid lowers the area by less than this fraction of it.
+    max_settings : int
+        It also stops, with a note, before it would try more settings than this on one image.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Its axes are `algorithm` and any conditions of the items, such as a resolution. Its metrics are means over the
+        images:
+
+        - `miss_area`, the mean fraction of edge pixels missed along the curve: 0 is perfect, and 1 the worst;
+        - `settings_tried`, how many settings the search ran on an image.
+
+        `details["searches"]` has a dict for each item and detector: the `item`, `where` it lies on the axes, the
+        `grid` as the number of values of each parameter, and the `best` setting, nearest the plot's perfect corner.
+
+    Examples
+    --------
+    The image shows only the upper half of a true edge, so every threshold misses half of it or more:
+
+    >>> truth, image = np.zeros((20, 20), bool), np.zeros((20, 20), np.uint8)
+    >>> truth[:, 10], image[:10, 10] = True, 200
+    >>> dataset = vt.datasets.from_arrays([image], truth={"boundaries": [truth]})
+    >>> bright = vt.Algorithm(lambda image, level: image > level, parameters={"level": vt.Range(0, 255)})
+    >>> round(vt.evaluate.edge_roc(bright, dataset).score("miss_area"), 3)
+    0.5
     """
     options = RocOptions(
         max_distance=max_distance,

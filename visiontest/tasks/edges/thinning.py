@@ -11,7 +11,25 @@ _ONE, _LAST = np.uint64(1), np.uint64(63)
 
 
 def thin(mask: ArrayLike) -> Mask:
-    """The nonzero pixels thinned to lines one pixel wide. It equals `skimage.morphology.thin`."""
+    """Thin the nonzero pixels to lines one pixel wide. It equals `skimage.morphology.thin`.
+
+    Parameters
+    ----------
+    mask : array-like
+        One H×W map.
+
+    Returns
+    -------
+    ndarray of bool
+        The pixels that remain, in a new map of the same size.
+
+    Examples
+    --------
+    >>> vt.metrics.thin(np.ones((3, 7))).astype(int)
+    array([[0, 0, 0, 0, 0, 0, 0],
+           [0, 1, 1, 1, 1, 1, 0],
+           [0, 0, 0, 0, 0, 0, 0]])
+    """
     pixels = np.asarray(mask, dtype=bool)
     if pixels.ndim != 2:
         raise InputError(f"thin got an array of shape {pixels.shape}. Pass one H×W map.")

@@ -18,10 +18,27 @@ from visiontest.tasks.motion.sequences import sequence
 
 
 def vgg_multiview(root: str | Path | None = None) -> Dataset:
-    """One item for each sequence in `root`, named after its folder, which is also its scene.
+    """The multi-view sequences of Oxford's Visual Geometry Group, for `vt.evaluate.structure_from_motion`.
 
-    A sequence's folder holds, at any depth, its images, a `.P` camera and a `.lines` file with the name of
-    each image, and one `l3d` and one `nview-lines` file. The true segments are the published 2D lines.
+    A sequence's folder holds, at any depth, its images, a `.P` camera and a `.lines` file with the name of each image,
+    and one `l3d` and one `nview-lines` file. The true segments are the published 2D lines.
+
+    Parameters
+    ----------
+    root : str or Path, optional
+        A folder or archive with one sequence or several. By default `vgg_multiview/` in the data folder, which
+        `--vision-data` or `VISIONTEST_DATA` names.
+
+    Returns
+    -------
+    Dataset
+        An item for each sequence, as `vt.datasets.sequence` makes it. It is named after its folder, which is also its
+        scene.
+
+    Raises
+    ------
+    MissingData
+        If the data is not there. The message says where to get it; it is never downloaded.
     """
     top = locate("vgg_multiview", root, lambda folder: bool(_sequence_folders(folder)))
     items = [

@@ -54,18 +54,70 @@ def structure_from_motion(
 ) -> Result:
     """Judge edge detectors by the cameras and 3D lines that can be recovered from their edges.
 
-    A detector takes a frame and returns a thin binary edge map, or an `(N, 4)` array of segments. Where any
-    has `parameters`, they are trained and tested, and the result has the axis `stage`.
+    Each frame's edges are linked, split into straight segments and matched to the true lines. Cameras and lines are
+    then solved from rough rotations, and compared with the truth. It follows Shin, Goldgof and Bowyer, "An Objective
+    Comparison Methodology of Edge Detection Algorithms Using a Structure from Motion Task".
 
-    quick: search nothing, and score each detector once with its own defaults.
-    max_turn, max_deviation: chains are split at a sharper turn, in degrees, and this far from their chord.
-    min_length: shorter segments are dropped.
-    max_distance: the limit on the summed distance from a true segment's ends to the detected line.
-    min_overlap: how much of each other the two must cover, unless the detection lies inside the true segment.
-    min_views: a line must be matched in this many frames.
-    min_coverage: the `line_coverage` that a setting needs to be chosen, and that errors need to pass a gate.
-    rotation_noise: how far off, in degrees, the rotations are that the solver starts from.
-    grid, min_refinements, max_refinements, min_gain: as in `search.best_parameters`.
+    Where any detector has `parameters`, they are trained on each sequence, once for motion and once for structure, and
+    tested on the other sequences of its scene. That takes many reconstructions; start with `quick=True`.
+
+    Parameters
+    ----------
+    algorithms : callable, Algorithm, Precomputed or dict of str to them
+        One detector, or several by name. Each takes a frame and returns a thin binary edge map, or an `(N, 4)` array
+        of segments `(x0, y0, x1, y1)`.
+    dataset : Dataset, Item or list of Item
+        Sequences, from `vt.datasets.turntable_sequences`, `vgg_multiview` or `sequence`.
+    quick : bool
+        Search nothing, and score each detector once with its own defaults.
+    max_turn : float
+        Chains of edge pixels are split at a sharper turn than this, in degrees.
+    max_deviation : float
+        They are also split where they stray this many pixels from their chord.
+    min_length : float
+        Segments of fewer pixels are dropped.
+    max_distance : float
+        The limit, in pixels, on the summed distance from a true segment's ends to the detected line. A solver that
+        stops further than this from the lines has not converged.
+    min_overlap : float
+        The share of each other that the two must cover, unless the detection lies inside the true segment.
+    min_views : int
+        A line must be matched in this many frames, from 3 up.
+    min_coverage : float
+        The `line_coverage` that a setting needs to be chosen, and that errors need to pass a gate.
+    rotation_noise : float
+        How far off, in degrees, the rotations are that the solver starts from.
+    grid : int
+        How many values of each parameter are tried first. This and the next three are as in
+        `vt.search.best_parameters`.
+    min_refinements, max_refinements : int
+        The least and the most times that the grid is refined around the best setting.
+    min_gain : float
+        Between those, the fraction by which a refinement must lower the error for another to follow.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Its items are the sequences, and it has the axis `algorithm`. With training it also has `stage`: `"train"`,
+        `"test"`, and `"common"` for the tests on which every detector converged. Its metrics are:
+
+        - `motion_error`, how far a probe point, turned from the first view, ends from its true place, as a fraction
+          of how far it truly moves;
+        - `rotation_error`, the angle between the solved and the true rotation from the first view, in degrees;
+        - `structure_error`, the error of the angle between two recovered lines, in degrees;
+        - `convergence_rate`, the share of trials with enough matched lines and a settled solver. A trial that does
+          not converge flags the errors, so that gates on them fail;
+        - `line_coverage`, the share of the findable true lines that are matched in `min_views` frames;
+        - `runtime`, the detector's time for one frame, in seconds.
+
+        `details["sequences"]` describes each sequence, with the errors that its true segments give. With training,
+        `details["training"][detector][sequence][goal]` has the chosen `parameters` for the goal `"motion"` or
+        `"structure"`, and `details["testing"]` counts the tests in the same layout.
     """
     dataset = as_dataset(dataset)
     limits = TrialOptions(

@@ -43,15 +43,45 @@ def sequence(
     scene: str | None = None,
     sources: Sequence[Path | str] | None = None,
 ) -> Item:
-    """One sequence for `evaluate.structure_from_motion`, which takes an item or a list of them.
+    """Make one sequence for `vt.evaluate.structure_from_motion`, which takes an item or a list of them.
 
-    frames: arrays, paths of image files, or functions that load one.
-    cameras: a 3×4 projection matrix for each frame, at any scale and of either sign.
-    lines: the true lines' endpoints in the world, `(L, 2, 3)` or `(L, 6)`.
-    segments: each line's visible part in each frame, `(F, L, 2, 2)` or `(F, L, 4)`, NaN where it is hidden.
-        Without it, every line counts as wholly visible in every frame.
-    scene: parameters trained on a sequence are tested on the others of its scene.
-    sources: files, and text that names a recipe, which stand for the sequence in a baseline.
+    It needs F ≥ 3 frames, and L ≥ 6 lines that are each visible in 3 frames or more.
+
+    Parameters
+    ----------
+    id : str
+        The sequence's name in results.
+    frames : iterable
+        Arrays, paths of image files, or functions that load one.
+    cameras : array-like
+        A 3×4 projection matrix for each frame, at any scale and of either sign.
+    lines : array-like
+        The true lines' endpoints in the world, `(L, 2, 3)` or `(L, 6)`.
+    segments : array-like, optional
+        Each line's visible part in each frame, in pixels: `(F, L, 2, 2)` or `(F, L, 4)`, NaN where it is hidden.
+        By default every line counts as wholly visible in every frame.
+    scene : str, optional
+        Parameters trained on a sequence are tested on the others of its scene. Those without one count as one scene.
+    sources : sequence of Path or str, optional
+        Files, and text that names a recipe, which stand for the sequence in a baseline. By default its frames and
+        geometry do.
+
+    Returns
+    -------
+    Item
+        Its `image` is the first frame, and its `label` the scene. Its truth has `frame_0`, `frame_1` and so on;
+        `frame_numbers`; each camera's `intrinsics`, `rotations` and `translations`; and the `lines` and `segments`.
+
+    Examples
+    --------
+    A camera with a focal length of 100 pixels steps sideways, 10 units in front of six upright lines. Each step moves
+    a line by 10 pixels:
+
+    >>> cameras = [[[100, 0, 0, 100 * step], [0, 100, 0, 0], [0, 0, 1, 0]] for step in range(3)]
+    >>> lines = [[x, 0, 10, x, 5, 10] for x in range(6)]
+    >>> item = vt.datasets.sequence("fence", np.zeros((3, 80, 80), np.uint8), cameras=cameras, lines=lines)
+    >>> item.truth["segments"][:, 0].reshape(3, 4).tolist()
+    [[0.0, 0.0, 0.0, 50.0], [10.0, 0.0, 10.0, 50.0], [20.0, 0.0, 20.0, 50.0]]
     """
     given = [Path(frame).expanduser().absolute() if isinstance(frame, str | Path) else frame for frame in frames]
     if len(given) < MIN_VIEWS:

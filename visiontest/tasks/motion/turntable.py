@@ -69,10 +69,17 @@ _TAKES = (
 
 
 def turntable_sequences() -> Dataset:
-    """Eighteen gray sequences at 640 × 480, with their cameras and true lines, for `evaluate.structure_from_motion`.
+    """Eighteen rendered gray sequences at 640 × 480, with their cameras and true lines.
 
-    `house-1` to `house-3` show a house of bricks, and `blocks-1` to `blocks-3` a few plain blocks. Each is followed by
-    two shorter sequences of its frames, such as `house-1.a` and `house-1.b`. A frame is rendered when read, and cached.
+    They are for `vt.evaluate.structure_from_motion`, and nothing is downloaded. A frame is rendered when read, and
+    cached.
+
+    Returns
+    -------
+    Dataset
+        An item for each sequence, as `vt.datasets.sequence` makes it. `house-1` to `house-3` show a house of bricks,
+        and `blocks-1` to `blocks-3` a few plain blocks; the label is the scene, `house` or `blocks`. Each is followed
+        by two shorter sequences of its frames, such as `house-1.a` and `house-1.b`.
     """
     items = [item for take in _TAKES for item in _items(take)]
     return Dataset(items, name="turntable_sequences", expression="vt.datasets.turntable_sequences()")

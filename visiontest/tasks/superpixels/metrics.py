@@ -256,9 +256,57 @@ def superpixel_scores(
     metrics: str | Iterable[str] | None = None,
     tolerance: float = 2,
 ) -> dict[str, float]:
-    """The scores of one label map, as `evaluate.superpixel_quality` computes them.
+    """The scores of one label map, as `vt.evaluate.superpixel_quality` computes them.
 
-    `segmentations` and `boundaries` are one map, or one for each annotator. `metrics` takes names, or `"all"`.
+    A boundary pixel is one whose right or lower neighbor differs. Equations are those of Neubert and Protzel,
+    "Superpixel Benchmark and Comparison".
+
+    Parameters
+    ----------
+    labels : array-like
+        A whole number for each pixel. The parts of one label need not touch.
+    image : array-like, optional
+        The image, which `explained_variation` needs.
+    segmentations : array-like or list of them, optional
+        The true label map, or one for each annotator; a score is the mean over annotators. Undersegmentation and
+        `achievable_accuracy` need it.
+    boundaries : array-like or list of them, optional
+        The true boundary map, or one for each annotator, which are joined by OR. By default those of `segmentations`.
+    metrics : str or iterable of str, optional
+        Names, or `"all"`. By default these, which need both `image` and `segmentations`:
+
+        - `boundary_recall`: the share of true boundary pixels with a superpixel boundary within `tolerance`.
+        - `undersegmentation_error`: eq. 1.2, the smaller of each superpixel's parts in and outside each segment that
+          it meets, as a share of all pixels.
+        - `achievable_accuracy`: the share of pixels that are right when each superpixel takes its main segment.
+        - `explained_variation`: the share of the image's variance that the superpixels' mean colors keep.
+        - `compactness`: the area-weighted mean of 4πA/L², with L counted in pixel sides; a square has π/4.
+        - `segments`, `boundary_density`: the number of labels, and the share of pixels on a boundary.
+
+        The field's other conventions have names of their own:
+
+        - `boundary_recall_square`: with a square window in place of the disc.
+        - `boundary_recall_stutz`: thick boundaries, a square of radius 0.25% of the diagonal, each annotator alone.
+        - `boundary_recall_toolbox`: as in Neubert's toolbox, whose true positives are superpixel boundary pixels.
+        - `undersegmentation_levinshtein`: eq. 1.1, a sum over segments; `undersegmentation_levinshtein_mean` divides
+          it by their number.
+        - `undersegmentation_5_percent`: the excess area of superpixels with 5% or more of their pixels in a segment.
+        - `undersegmentation_stutz`: 1 − `achievable_accuracy`.
+    tolerance : float
+        How many pixels a boundary may be off.
+
+    Returns
+    -------
+    dict of str to float
+        Each score by its name.
+
+    Examples
+    --------
+    The first superpixel reaches one pixel of four into the second segment:
+
+    >>> names = ["achievable_accuracy", "undersegmentation_error"]
+    >>> vt.metrics.superpixel_scores([[0, 0, 0, 1]], segmentations=np.array([[1, 1, 2, 2]]), metrics=names)
+    {'achievable_accuracy': 0.75, 'undersegmentation_error': 0.5}
     """
     check_tolerance(tolerance)
     array = checked("The argument 'labels'", label_map.check, labels)
@@ -267,9 +315,29 @@ def superpixel_scores(
 
 
 def boundary_agreement(labels: ArrayLike, reference: ArrayLike, *, tolerance: float = 2) -> dict[str, float]:
-    """`precision`, `recall` and `f_measure` of one label map's boundaries against another's.
+    """The precision, recall and F-measure of one label map's boundaries against another's.
 
-    As in the paper, true positives are counted on the reference. A map with no boundary scores 0.
+    As in Neubert and Protzel, "Superpixel Benchmark and Comparison", true positives are counted on the reference.
+
+    Parameters
+    ----------
+    labels, reference : array-like
+        Two label maps of one size. A boundary pixel is one whose right or lower neighbor differs.
+    tolerance : float
+        How many pixels a boundary may be off.
+
+    Returns
+    -------
+    dict of str to float
+        `precision`, `recall` and `f_measure`, each from 0 to 1. A map with no boundary scores 0.
+
+    Examples
+    --------
+    The reference's one boundary is found, and so is one that it lacks:
+
+    >>> scores = vt.metrics.boundary_agreement([[0, 1, 1, 2]], [[0, 1, 1, 1]], tolerance=0)
+    >>> scores["precision"], scores["recall"]
+    (0.5, 1.0)
     """
     check_tolerance(tolerance)
     first = checked("The argument 'reference'", label_map.check, reference)

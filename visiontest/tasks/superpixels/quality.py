@@ -105,16 +105,72 @@ def superpixel_quality(
     seed: int | None = None,
     jobs: int | None = None,
 ) -> Result:
-    """Boundary recall, undersegmentation error and more, against each item's `segmentations` and `boundaries`.
+    """Score superpixels by boundary recall, undersegmentation error and more, against true segmentations.
 
-    An algorithm is `fn(image)`, or `fn(image, n_segments)` where that is given, and returns a label map.
+    It follows Neubert and Protzel, "Superpixel Benchmark and Comparison".
 
-    n_segments: the counts to ask for, which become an axis. An algorithm with a `CountRange` has that
-        parameter searched on each image instead.
-    metrics: names, or `"all"` for every convention. `segments` and `boundary_density` are always measured.
-    tolerance: how many pixels a boundary may be off.
-    tune_on, tune_for: other images, on which each algorithm's `Range`s are searched for the best of a metric.
-    max_count_ratio, max_density_ratio, max_coverage: the limits past which an output is flagged as degenerate.
+    Parameters
+    ----------
+    algorithms : callable, Algorithm, Precomputed or dict of str to them
+        One algorithm, or several by name. Each is `fn(image)`, or `fn(image, n_segments)` where that is given, and
+        returns a label map: a whole number for each pixel.
+    dataset : Dataset
+        Images with the truth `segmentations`, and perhaps `boundaries`: one map, or one for each annotator. Without
+        `boundaries`, those of the segmentations stand in. `explained_variation` and `compactness` need no truth.
+    n_segments : int or iterable of int, optional
+        The counts to ask for, which become an axis. An algorithm with a `vt.CountRange` has that parameter searched on
+        each image instead. By default each algorithm runs once, and is asked for no count.
+    metrics : str or iterable of str, optional
+        Names, or `"all"` for every convention; `vt.metrics.superpixel_scores` lists them. By default those under
+        Returns. `segments` and `boundary_density` are always measured.
+    tolerance : float
+        How many pixels a boundary may be off.
+    tune_on : Dataset, optional
+        Other images, on which each algorithm's `Range`s are searched first, for each count. By default nothing is
+        tuned.
+    tune_for : str
+        The metric whose best value that search looks for.
+    max_count_ratio : float
+        Scores are flagged as degenerate, so that gates on them fail, where the mean count of superpixels is off
+        `n_segments` by more than this factor.
+    max_density_ratio : float
+        Boundary recall is flagged where an image has over this many times the boundary pixels of a
+        square grid with as many segments, as with thin strips.
+    max_coverage : float
+        Likewise where more than this share of an image's pixels lie within `tolerance` of a boundary.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Its axes are `algorithm`, `n_segments` if that is given, and any conditions of the items. The default metrics
+        are means over the images:
+
+        - `boundary_recall`, the share of true boundary pixels with a superpixel boundary within `tolerance`;
+        - `undersegmentation_error`, how much the superpixels leak across true segments, as a share of the pixels;
+        - `achievable_accuracy`, the share of pixels that are right when each superpixel takes its main segment;
+        - `explained_variation`, the share of the image's variance that the superpixels' mean colors keep;
+        - `compactness`, which is π/4 for squares and less for ragged shapes;
+        - `segments`, the real count, and `boundary_density`, the share of pixels on a boundary;
+        - `seconds`, the time of one warm call, except for saved outputs.
+
+        `details["tuned"]` lists the parameters that tuning chose, and `details["count_search"]` the value that each
+        `CountRange` took on each image.
+
+    Examples
+    --------
+    A grid of four cells divides the image at column 10, and the truth at column 5. The two left cells are half wrong:
+
+    >>> truth = np.zeros((20, 20), np.uint8)
+    >>> truth[:, 5:] = 1
+    >>> dataset = vt.datasets.from_arrays([200 * truth], truth={"segmentations": [truth]})
+    >>> result = vt.evaluate.superpixel_quality(vt.algorithms.box(), dataset, n_segments=[4, 16])
+    >>> result.curve("achievable_accuracy", over="n_segments")
+    {4: 0.75, 16: 1.0}
     """
     dataset, counts = as_dataset(dataset), requested_counts(n_segments)
     names = list(dict.fromkeys([*metric_names(metrics, extra=["seconds"]), "segments", "boundary_density"]))

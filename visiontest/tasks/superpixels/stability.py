@@ -179,17 +179,68 @@ def superpixel_stability(
     seed: int | None = None,
     jobs: int | None = None,
 ) -> Result:
-    """The boundaries of A(I) against those of T⁻¹(A(T(I))), on images padded with black. It needs no truth.
+    """Measure whether superpixel boundaries stay with the content when an image is moved or changed. It needs no truth.
 
-    An algorithm is `fn(image)`, or `fn(image, n_segments)` where that is given, and returns a label map.
+    Each image is padded with black and segmented, then changed and segmented again. The second label map is moved back,
+    and the two sets of boundaries are compared: those of A(I) against those of T⁻¹(A(T(I))). It follows section 3.2 of
+    Neubert and Protzel, "Superpixel Benchmark and Comparison".
 
-    n_segments: how many superpixels should land on the image; the request is raised for the padding. The paper
-        uses 250. A `CountRange` is searched on the unchanged image, and then held.
-    degradations: names, `{name: strengths}`, or `Transform`s about the image's center. By default `shift`,
-        `rotation`, `scale` and `shear`. Any of `vt.degradations` that moves no pixel may be named too,
-        such as `gaussian_noise`, `brightness`, `saturation` and `color_cast`.
-    tolerance: how many pixels a boundary may move.
-    max_count_ratio, max_density_ratio, max_coverage: the limits past which an output is flagged as degenerate.
+    Parameters
+    ----------
+    algorithms : callable, Algorithm or dict of str to them
+        One algorithm, or several by name. Each is `fn(image)`, or `fn(image, n_segments)` where that is given, and
+        returns a label map: a whole number for each pixel.
+    dataset : Dataset
+        The images.
+    n_segments : int or iterable of int, optional
+        How many superpixels should land on the image; the request is raised for the padding. The paper uses 250.
+        A `vt.CountRange` is searched on the unchanged image, and then held. By default no count is asked for.
+    degradations : optional
+        In any of `sweep`'s spellings, such as names, `{name: strengths}`, or `vt.Transform`s about the image's center.
+        By default `shift` (pixels to the right), `rotation` (degrees), `scale` (a factor) and `shear` (a slope). These
+        four have the paper's strengths, not those of `vt.degradations`. Any other degradation must move no pixel,
+        like `gaussian_noise`, `brightness`, `saturation` and `color_cast`; it leaves the padding black.
+    tolerance : float
+        How many pixels a boundary may move.
+    max_count_ratio : float
+        Scores are flagged as degenerate, so that gates on them fail, where the mean count of superpixels is off
+        `n_segments` by more than this factor.
+    max_density_ratio : float
+        Scores are also flagged where an image has over this many times the boundary pixels of a
+        square grid with as many segments, as with thin strips.
+    max_coverage : float
+        Likewise where more than this share of an image's pixels lie within `tolerance` of a boundary.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Its axes are `algorithm`, `degradation`, `strength`, `n_segments` if that is given, and any conditions of the
+        items. A `Transform` has the strength 1. The metrics are:
+
+        - `recall`, the share of the unchanged image's boundary pixels that are kept;
+        - `precision`, the kept ones over those and the new ones that are near no earlier boundary;
+        - `f_measure`, the harmonic mean of the two;
+        - `segments`, the real count on the image, and `boundary_density`, the share of pixels on a boundary;
+        - `seconds`, the median time of one call. The others are means over the images.
+
+        `details["count_search"]` lists the value that each `CountRange` took on each image.
+
+    Examples
+    --------
+    A threshold follows the content. Fixed stripes, 10 pixels wide, do not:
+
+    >>> image = np.zeros((40, 40), np.uint8)
+    >>> image[10:30, 10:30] = 200
+    >>> algorithms = {"threshold": lambda im: im > 100, "stripes": lambda im: np.indices(im.shape)[1] // 10}
+    >>> dataset = vt.datasets.from_arrays([image])
+    >>> result = vt.evaluate.superpixel_stability(algorithms, dataset, degradations={"shift": [5]})
+    >>> result.score("f_measure", algorithm="threshold"), result.score("f_measure", algorithm="stripes")
+    (1.0, 0.0)
     """
     dataset, counts, changes = as_dataset(dataset), requested_counts(n_segments), Changes(degradations)
     check_tolerance(tolerance)

@@ -32,12 +32,37 @@ def canny(
     high: Setting = None,
     low_as: Literal["fraction", "quantile"] = "fraction",
 ) -> Algorithm:
-    """Canny's detector: Gaussian smoothing, non-maximum suppression and hysteresis.
+    """Canny's edge detector: Gaussian smoothing, non-maximum suppression and hysteresis.
 
-    sigma: the smoothing, in pixels; 0.5 to 5, by default 1.5.
-    high: the quantile of the gradient maxima at which an edge starts; 0 to 1, by default 0.9.
-    low: an edge goes on down to this fraction of the high threshold; 0 to 1, by default 0.5.
-        With `low_as="quantile"` it is a quantile of the maxima too.
+    A parameter that is left out is searched over its usual range, and has its default where nothing searches.
+    A number fixes it, and a `vt.Range` replaces its range.
+
+    Parameters
+    ----------
+    sigma : float or Range, optional
+        The smoothing's standard deviation, in pixels; 0.5 to 5, by default 1.5.
+    low : float or Range, optional
+        An edge goes on down to this fraction of the high threshold; 0 to 1, by default 0.5.
+    high : float or Range, optional
+        The quantile of the gradient maxima at which an edge starts; 0 to 1, by default 0.9.
+    low_as : {"fraction", "quantile"}
+        With `"quantile"`, `low` is a quantile of the maxima too.
+
+    Returns
+    -------
+    Algorithm
+        `detector(image)` gives a Boolean edge map. Color is turned to gray.
+
+    Examples
+    --------
+    A step from dark to light, centered on column 7:
+
+    >>> image = np.tile(np.uint8([0] * 7 + [100] + [200] * 7), (9, 1))
+    >>> detector = vt.algorithms.canny(sigma=1)
+    >>> np.flatnonzero(detector(image)[4]).tolist()
+    [7]
+    >>> list(detector.parameters)  # left to be searched
+    ['low', 'high']
     """
     if low_as not in ("fraction", "quantile"):
         raise unknown("low_as", low_as, ("fraction", "quantile"))
@@ -59,9 +84,30 @@ def _canny(bench: Workbench, *, sigma: float, low: float, high: float, low_is_qu
 def bergholm(*, start_sigma: Setting = None, end_sigma: Setting = None, threshold: Setting = None) -> Algorithm:
     """Bergholm's edge focusing: find edges at a coarse scale, then follow them to a fine one.
 
-    start_sigma: the coarse scale; 2 to 5, by default 3.
-    end_sigma: the fine scale; 0.5 to 2, by default 1. At or above `start_sigma`, nothing is followed.
-    threshold: the gradient that an edge needs at the coarse scale; 1 to 25 gray levels, by default 5.
+    A parameter that is left out is searched over its usual range, and has its default where nothing searches.
+    A number fixes it, and a `vt.Range` replaces its range.
+
+    Parameters
+    ----------
+    start_sigma : float or Range, optional
+        The coarse scale, in pixels; 2 to 5, by default 3.
+    end_sigma : float or Range, optional
+        The fine scale; 0.5 to 2, by default 1. At or above `start_sigma`, nothing is followed.
+    threshold : float or Range, optional
+        The gradient that an edge needs at the coarse scale; 1 to 25 gray levels, by default 5.
+
+    Returns
+    -------
+    Algorithm
+        `detector(image)` gives a Boolean edge map. Color is turned to gray, on the scale of an 8-bit image.
+
+    Examples
+    --------
+    A step from dark to light, centered on column 7:
+
+    >>> image = np.tile(np.uint8([0] * 7 + [100] + [200] * 7), (9, 1))
+    >>> np.flatnonzero(vt.algorithms.bergholm()(image)[4]).tolist()
+    [7]
     """
     return as_algorithm(
         "bergholm",
@@ -91,10 +137,34 @@ def _within_one_pixel(edges: Mask) -> Mask:
 
 
 def sobel(*, threshold: Setting = None, strengths: bool = False) -> Algorithm:
-    """The maxima of Sobel's gradient.
+    """An edge detector that keeps the maxima of Sobel's gradient.
 
-    threshold: the least height of a step; 0 to 120 gray levels, by default 30.
-    strengths: return each maximum's height as a fraction of white, for a protocol that sets its own thresholds.
+    A parameter that is left out is searched over its usual range, and has its default where nothing searches.
+    A number fixes it, and a `vt.Range` replaces its range.
+
+    Parameters
+    ----------
+    threshold : float or Range, optional
+        The height that a step must exceed; 0 to 120 gray levels, by default 30.
+    strengths : bool
+        Return each maximum's height as a fraction of white, for a protocol that sets its own thresholds, such as
+        `edge_precision_recall`. Leave `threshold` out then.
+
+    Returns
+    -------
+    Algorithm
+        `detector(image)` gives a Boolean edge map, or floats in [0, 1] with `strengths`. Color is turned to gray, on
+        the scale of an 8-bit image.
+
+    Examples
+    --------
+    A step from dark to light, centered on column 7:
+
+    >>> image = np.tile(np.uint8([0] * 7 + [100] + [200] * 7), (9, 1))
+    >>> np.flatnonzero(vt.algorithms.sobel()(image)[4]).tolist()
+    [7]
+    >>> round(255 * float(vt.algorithms.sobel(strengths=True)(image)[4, 7]))
+    200
     """
     if not strengths:
         return as_algorithm("sobel", _sobel_edges, threshold=(threshold, Parameter(Range(0.0, 120.0), 30.0)))

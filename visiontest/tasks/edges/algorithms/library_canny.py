@@ -27,16 +27,55 @@ _STEPS = 8
 def opencv_canny(*, sigma: Setting = None, low: Setting = None, high: Setting = None) -> Algorithm:
     """`cv2.Canny` with the Euclidean gradient, after `cv2.GaussianBlur`. It needs OpenCV.
 
-    sigma: the smoothing, in pixels; 0.5 to 5, by default 1.5.
-    high: the gradient at which an edge starts; 0 to 60 gray levels, by default 15.
-    low: an edge goes on down to this fraction of `high`; 0 to 1, by default 0.5.
+    A parameter that is left out is searched over its usual range, and has its default where nothing searches.
+    A number fixes it, and a `vt.Range` replaces its range.
+
+    Parameters
+    ----------
+    sigma : float or Range, optional
+        The smoothing's standard deviation, in pixels; 0.5 to 5, by default 1.5.
+    low : float or Range, optional
+        An edge goes on down to this fraction of `high`; 0 to 1, by default 0.5.
+    high : float or Range, optional
+        The gradient at which an edge starts; 0 to 60 gray levels, by default 15.
+
+    Returns
+    -------
+    Algorithm
+        `detector(image)` gives a Boolean edge map. Color is turned to gray, on the scale of an 8-bit image.
     """
     require_opencv("opencv_canny", instead="skimage_canny")
     return _library_canny("opencv_canny", _opencv_canny, sigma, low, high)
 
 
 def skimage_canny(*, sigma: Setting = None, low: Setting = None, high: Setting = None) -> Algorithm:
-    """`skimage.feature.canny`, with the parameters of `opencv_canny`."""
+    """`skimage.feature.canny`, with the parameters of `opencv_canny`.
+
+    A parameter that is left out is searched over its usual range, and has its default where nothing searches.
+    A number fixes it, and a `vt.Range` replaces its range.
+
+    Parameters
+    ----------
+    sigma : float or Range, optional
+        The smoothing's standard deviation, in pixels; 0.5 to 5, by default 1.5.
+    low : float or Range, optional
+        An edge goes on down to this fraction of `high`; 0 to 1, by default 0.5.
+    high : float or Range, optional
+        The gradient at which an edge starts; 0 to 60 gray levels, by default 15.
+
+    Returns
+    -------
+    Algorithm
+        `detector(image)` gives a Boolean edge map. Color is turned to gray, on the scale of an 8-bit image.
+
+    Examples
+    --------
+    A step from dark to light, centered on column 7:
+
+    >>> image = np.tile(np.uint8([0] * 7 + [100] + [200] * 7), (9, 1))
+    >>> np.flatnonzero(vt.algorithms.skimage_canny()(image)[4]).tolist()
+    [7]
+    """
     return _library_canny("skimage_canny", _skimage_canny, sigma, low, high)
 
 

@@ -21,11 +21,34 @@ _DIAGONAL = 2**0.5
 
 
 def rothwell(*, sigma: Setting = None, threshold: Setting = None, alpha: Setting = None) -> Algorithm:
-    """Rothwell's detector: a threshold that follows the nearby edges, then thinning from the weakest pixel up.
+    """Rothwell's edge detector: a threshold that follows the nearby edges, then thinning from the weakest pixel up.
 
-    sigma: the smoothing, in pixels; 0.5 to 5, by default 1.5.
-    threshold: gradient maxima above it seed the threshold surface; 0 to 60 gray levels, by default 10.
-    alpha: pixels that reach this fraction of the surface are thinned into edges; 0 to 1, by default 0.8.
+    It is by Rothwell, Mundy, Hoffman and Nguyen. It thins by topology, and so keeps junctions.
+
+    A parameter that is left out is searched over its usual range, and has its default where nothing searches.
+    A number fixes it, and a `vt.Range` replaces its range.
+
+    Parameters
+    ----------
+    sigma : float or Range, optional
+        The smoothing's standard deviation, in pixels; 0.5 to 5, by default 1.5.
+    threshold : float or Range, optional
+        Gradient maxima above it seed the threshold surface; 0 to 60 gray levels, by default 10.
+    alpha : float or Range, optional
+        Pixels that reach this fraction of the surface are thinned into edges; 0 to 1, by default 0.8.
+
+    Returns
+    -------
+    Algorithm
+        `detector(image)` gives a Boolean edge map. Color is turned to gray, on the scale of an 8-bit image.
+
+    Examples
+    --------
+    A step from dark to light, centered on column 7:
+
+    >>> image = np.tile(np.uint8([0] * 7 + [100] + [200] * 7), (9, 1))
+    >>> np.flatnonzero(vt.algorithms.rothwell()(image)[4]).tolist()
+    [7]
     """
     return as_algorithm(
         "rothwell",

@@ -19,7 +19,28 @@ _STEPS = 16
 def susan(*, threshold: Setting = None) -> Algorithm:
     """SUSAN: an edge is where under three quarters of a 37-pixel disc is about as bright as its center.
 
-    threshold: the difference in brightness that still counts as similar; 1 to 100 gray levels, by default 20.
+    This detector of Smith and Brady takes no derivative.
+
+    A parameter that is left out is searched over its usual range, and has its default where nothing searches.
+    A number fixes it, and a `vt.Range` replaces its range.
+
+    Parameters
+    ----------
+    threshold : float or Range, optional
+        The difference in brightness that still counts as similar; 1 to 100 gray levels, by default 20.
+
+    Returns
+    -------
+    Algorithm
+        `detector(image)` gives a Boolean edge map. Color is turned to gray, on the scale of an 8-bit image.
+
+    Examples
+    --------
+    A step from dark to light, centered on column 7:
+
+    >>> image = np.tile(np.uint8([0] * 7 + [100] + [200] * 7), (9, 1))
+    >>> np.flatnonzero(vt.algorithms.susan()(image)[4]).tolist()
+    [7]
     """
     return as_algorithm("susan", _susan, threshold=(threshold, Parameter(Range(1.0, 100.0), 20.0, positive=True)))
 

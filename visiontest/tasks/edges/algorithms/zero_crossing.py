@@ -21,13 +21,34 @@ _PASSES = 4
 
 
 def zero_crossing(*, scale: Setting = None, low: Setting = None, high: Setting = None) -> Algorithm:
-    """Zero crossings of the Laplacian after recursive smoothing, with hysteresis on their slope.
+    """Edges at the zero crossings of the Laplacian after recursive smoothing, with hysteresis on their slope.
 
     It is of the family of Sarkar and Boyer's optimal zero-crossing operator, but it is not their filter.
 
-    scale: the standard deviation of the smoothing, in pixels; 0.5 to 5, by default 2.
-    high: the quantile of the crossings' slopes at which an edge starts; 0 to 1, by default 0.9.
-    low: an edge goes on down to this fraction of the high threshold; 0 to 1, by default 0.5.
+    A parameter that is left out is searched over its usual range, and has its default where nothing searches.
+    A number fixes it, and a `vt.Range` replaces its range.
+
+    Parameters
+    ----------
+    scale : float or Range, optional
+        The smoothing's standard deviation, in pixels; 0.5 to 5, by default 2.
+    low : float or Range, optional
+        An edge goes on down to this fraction of the high threshold; 0 to 1, by default 0.5.
+    high : float or Range, optional
+        The quantile of the crossings' slopes at which an edge starts; 0 to 1, by default 0.9.
+
+    Returns
+    -------
+    Algorithm
+        `detector(image)` gives a Boolean edge map. Color is turned to gray.
+
+    Examples
+    --------
+    A step from dark to light, centered on column 7:
+
+    >>> image = np.tile(np.uint8([0] * 7 + [100] + [200] * 7), (9, 1))
+    >>> np.flatnonzero(vt.algorithms.zero_crossing()(image)[4]).tolist()
+    [7]
     """
     return as_algorithm(
         "zero_crossing",

@@ -12,10 +12,32 @@ from visiontest.tasks.superpixels.algorithms.common import DEFAULT_COUNT, as_rgb
 
 
 def entropy_rate(*, balance: float | None = None, sigma: float | None = None) -> Algorithm:
-    """Exactly `n_segments` connected superpixels.
+    """Liu, Tuzel, Ramalingam and Chellappa's entropy rate superpixels.
 
-    `balance` (0.5) evens out their sizes. `sigma` (5) is the color difference, in 8-bit steps, at which pixels
-    stop being alike.
+    A parameter that is left out keeps its default and may be tuned within its range. One that is given is fixed.
+
+    Parameters
+    ----------
+    balance : float, optional
+        More evens out the superpixels' sizes; 0.05 to 5, by default 0.5.
+    sigma : float, optional
+        The color difference, in 8-bit steps, at which pixels stop being alike; 2 to 20, by default 5.
+
+    Returns
+    -------
+    Algorithm
+        `algorithm(image, n_segments=250)` gives a label map with exactly that many connected superpixels.
+
+    Examples
+    --------
+    Four flat rectangles, of 8×8, 8×12, 12×8 and 12×12 pixels:
+
+    >>> image = np.zeros((20, 20), np.uint8)
+    >>> image[8:] += 80
+    >>> image[:, 8:] += 160
+    >>> labels = vt.algorithms.entropy_rate()(image, 4)
+    >>> sorted(np.unique(labels, return_counts=True)[1].tolist())
+    [64, 96, 96, 144]
     """
     ranges = {"balance": Range(0.05, 5, log=True), "sigma": Range(2, 20, log=True)}
     return reference("entropy_rate", _entropy_rate, ranges, balance=balance, sigma=sigma)

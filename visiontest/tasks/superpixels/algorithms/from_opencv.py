@@ -16,19 +16,55 @@ _LEAST_SEED = 4
 
 
 def opencv_slic(*, ruler: float | None = None) -> Algorithm:
-    """OpenCV's SLIC, from its contrib modules. A larger `ruler` (10) gives squarer superpixels."""
+    """OpenCV's SLIC superpixels. It needs OpenCV's contrib modules.
+
+    A parameter that is left out keeps its default and may be tuned within its range. One that is given is fixed.
+
+    Parameters
+    ----------
+    ruler : float, optional
+        More gives squarer superpixels; 5 to 80, by default 10.
+
+    Returns
+    -------
+    Algorithm
+        `algorithm(image, n_segments=250)` gives a label map with about that many superpixels.
+    """
     require_opencv("opencv_slic", contrib=True)
     return reference("opencv_slic", _slic, {"ruler": Range(5, 80, log=True)}, ruler=ruler)
 
 
 def opencv_seeds(*, prior: int | None = None) -> Algorithm:
-    """Van den Bergh et al.'s SEEDS, from OpenCV's contrib modules. `prior` (2) smooths the outlines."""
+    """Van den Bergh et al.'s SEEDS superpixels. It needs OpenCV's contrib modules.
+
+    A parameter that is left out keeps its default and may be tuned within its range. One that is given is fixed.
+
+    Parameters
+    ----------
+    prior : int, optional
+        More gives smoother outlines; 0 to 5, by default 2.
+
+    Returns
+    -------
+    Algorithm
+        `algorithm(image, n_segments=250)` gives a label map with about that many superpixels.
+        It refuses a count at which they would be under 4 pixels, or over half the image, across.
+    """
     require_opencv("opencv_seeds", contrib=True)
     return reference("opencv_seeds", _seeds, {"prior": Range(0, 5, integer=True)}, prior=prior)
 
 
 def opencv_watershed() -> Algorithm:
-    """Meyer's color watershed from a grid of markers, as in the paper. Ridge pixels join the nearest region."""
+    """Superpixels by Meyer's color watershed from a grid of markers. It needs OpenCV.
+
+    It is the watershed of Neubert and Protzel, "Superpixel Benchmark and Comparison". Ridge pixels join the nearest
+    region. It has nothing to tune.
+
+    Returns
+    -------
+    Algorithm
+        `algorithm(image, n_segments=250)` gives a label map with about that many superpixels.
+    """
     require_opencv("opencv_watershed")
     return reference("opencv_watershed", _watershed, {})
 

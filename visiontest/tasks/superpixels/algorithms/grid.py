@@ -10,7 +10,18 @@ from visiontest.tasks.superpixels.algorithms.common import DEFAULT_COUNT, refere
 
 
 def box() -> Algorithm:
-    """A grid of nearly square cells that ignores the image: the score to beat."""
+    """Superpixels as a grid of nearly square cells that ignores the image: the score to beat.
+
+    Returns
+    -------
+    Algorithm
+        `algorithm(image, n_segments=250)` gives a label map with about that many superpixels.
+
+    Examples
+    --------
+    >>> vt.algorithms.box()(np.zeros((4, 6)), 6).tolist()
+    [[0, 0, 1, 1, 2, 2], [0, 0, 1, 1, 2, 2], [3, 3, 4, 4, 5, 5], [3, 3, 4, 4, 5, 5]]
+    """
     return reference("box", _box, {})
 
 

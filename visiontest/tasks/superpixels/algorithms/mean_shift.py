@@ -22,9 +22,37 @@ def mean_shift(
     edge_weight: float | None = None,
     spatial_radius: int = 5,
 ) -> Algorithm:
-    """Edge-weighted mean shift. `min_size` (100 pixels) sets the count.
+    """Superpixels by Comaniciu and Meer's mean shift, with pixels on edges weighing less.
 
-    `color_radius` (6.5) is in Luv units. On the strongest edges a pixel loses `edge_weight` (0.9) of its vote.
+    A parameter that is left out keeps its default and may be tuned within its range. One that is given is fixed.
+
+    Parameters
+    ----------
+    min_size : float, optional
+        The fewest pixels of a segment. It sets the count; 1 to 20,000, by default 100.
+    color_radius : float, optional
+        The kernel's radius in color, in Luv units; 3 to 15, by default 6.5.
+    edge_weight : float, optional
+        The share of its vote that a pixel loses on the strongest edges; 0 to 1, by default 0.9.
+    spatial_radius : int
+        The kernel's radius in the image, in pixels. It is never tuned.
+
+    Returns
+    -------
+    Algorithm
+        `algorithm(image)` gives a label map. It ignores `n_segments`: the superpixel protocols reach a count by
+        searching `min_size`, which is a `vt.CountRange` unless it is fixed.
+
+    Examples
+    --------
+    Four flat rectangles, of 8×8, 8×12, 12×8 and 12×12 pixels:
+
+    >>> image = np.zeros((20, 20), np.uint8)
+    >>> image[8:] += 80
+    >>> image[:, 8:] += 160
+    >>> labels = vt.algorithms.mean_shift(min_size=20)(image)
+    >>> sorted(np.unique(labels, return_counts=True)[1].tolist())
+    [64, 96, 96, 144]
     """
     ranges = {
         "min_size": CountRange(1, 20_000, log=True),

@@ -20,9 +20,32 @@ _DENSE_NODES = 150
 
 
 def normalized_cuts(*, sigma: float | None = None, longest_side: int = 160) -> Algorithm:
-    """Exactly `n_segments` superpixels, cut on the image shrunk to `longest_side` pixels.
+    """Superpixels by Shi and Malik's normalized cuts, on a shrunk image.
 
-    `sigma` (4) is the Lab difference at which neighbors stop being alike.
+    A parameter that is left out keeps its default and may be tuned within its range. One that is given is fixed.
+
+    Parameters
+    ----------
+    sigma : float, optional
+        The Lab difference at which neighbors stop being alike; 1 to 16, by default 4.
+    longest_side : int
+        A larger image is shrunk to this many pixels along its longer side before it is cut. It is never tuned.
+
+    Returns
+    -------
+    Algorithm
+        `algorithm(image, n_segments=250)` gives a label map with exactly that many superpixels.
+
+    Examples
+    --------
+    Four flat rectangles, of 8×8, 8×12, 12×8 and 12×12 pixels:
+
+    >>> image = np.zeros((20, 20), np.uint8)
+    >>> image[8:] += 80
+    >>> image[:, 8:] += 160
+    >>> labels = vt.algorithms.normalized_cuts()(image, 4)
+    >>> sorted(np.unique(labels, return_counts=True)[1].tolist())
+    [64, 96, 96, 144]
     """
     ranges = {"sigma": Range(1, 16, log=True)}
     return reference("normalized_cuts", _normalized_cuts, ranges, sigma=sigma, longest_side=longest_side)

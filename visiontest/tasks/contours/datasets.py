@@ -37,9 +37,24 @@ _KIMIA99_CLASSES = {
 
 
 def mpeg7(root: str | Path | None = None) -> Dataset:
-    """MPEG-7 CE-Shape-1 part B (Latecki, Lakämper and Eckhardt): 70 classes of 20 silhouettes, each with its `mask`.
+    """MPEG-7 CE-Shape-1 part B (Latecki, Lakämper and Eckhardt): 70 classes of 20 silhouettes.
 
-    Every image is white on black; `rat-09`, which is stored the other way round, is inverted.
+    Parameters
+    ----------
+    root : str or Path, optional
+        The publisher's folder or archive. By default `mpeg7/` in the data folder, which `--vision-data` or
+        `VISIONTEST_DATA` names.
+
+    Returns
+    -------
+    Dataset
+        1,400 labelled items, each with its `mask`. Every image is white on black; `rat-09`, which is stored the other
+        way round, is inverted.
+
+    Raises
+    ------
+    MissingData
+        If the data is not there. Running pytest with `--vision-download` fetches it.
     """
     items = []
     for item_id, path in _find("mpeg7", root, _MPEG7_NAME.fullmatch, 1400).items():
@@ -50,7 +65,25 @@ def mpeg7(root: str | Path | None = None) -> Dataset:
 
 
 def coil20(root: str | Path | None = None) -> Dataset:
-    """COIL-20 (Nene, Nayar and Murase): 20 objects in 72 poses. `metadata` has the `pose`, and its `angle`."""
+    """COIL-20 (Nene, Nayar and Murase): gray images of 20 objects in 72 poses.
+
+    Parameters
+    ----------
+    root : str or Path, optional
+        The publisher's folder or archive. By default `coil20/` in the data folder, which `--vision-data` or
+        `VISIONTEST_DATA` names.
+
+    Returns
+    -------
+    Dataset
+        1,440 items, labelled with their object, such as `obj1`. `metadata` has the number of the `pose`, and its
+        `angle` in degrees.
+
+    Raises
+    ------
+    MissingData
+        If the data is not there. Running pytest with `--vision-download` fetches it.
+    """
     items = []
     for item_id, path in _find("coil20", root, _COIL_NAME.fullmatch, 1440).items():
         label, _, pose = item_id.partition("__")
@@ -60,9 +93,24 @@ def coil20(root: str | Path | None = None) -> Dataset:
 
 
 def kimia99(root: str | Path | None = None) -> Dataset:
-    """Kimia-99 (Sebastian, Klein and Kimia): 9 classes of 11 silhouettes, black on white, each with its `mask`.
+    """Kimia-99 (Sebastian, Klein and Kimia): 9 classes of 11 silhouettes, black on white.
 
-    The classes come from a `labels.csv` beside the images where there is one, and else from what the names denote.
+    Parameters
+    ----------
+    root : str or Path, optional
+        The publisher's folder or archive. By default `kimia99/` in the data folder, which `--vision-data` or
+        `VISIONTEST_DATA` names.
+
+    Returns
+    -------
+    Dataset
+        99 labelled items, each with its `mask`. The classes come from a `labels.csv` beside the images where there is
+        one, and else from what the names denote.
+
+    Raises
+    ------
+    MissingData
+        If the data is not there. The message says where to get it; it is never downloaded.
     """
     files = _find("kimia99", root, _kimia99_class, 99)
     table = next(iter(files.values())).with_name("labels.csv")
@@ -70,7 +118,24 @@ def kimia99(root: str | Path | None = None) -> Dataset:
 
 
 def kimia216(root: str | Path | None = None) -> Dataset:
-    """Kimia-216 (Sebastian, Klein and Kimia): 18 classes of 12 silhouettes, black on white, each with its `mask`."""
+    """Kimia-216 (Sebastian, Klein and Kimia): 18 classes of 12 silhouettes, black on white.
+
+    Parameters
+    ----------
+    root : str or Path, optional
+        The publisher's folder or archive. By default `kimia216/` in the data folder, which `--vision-data` or
+        `VISIONTEST_DATA` names.
+
+    Returns
+    -------
+    Dataset
+        216 items, each with its `mask`. An item's label is its file's name without the number.
+
+    Raises
+    ------
+    MissingData
+        If the data is not there. The message says where to get it; it is never downloaded.
+    """
     files = _find("kimia216", root, _KIMIA216_NAME.fullmatch, 216)
     return _kimia("kimia216", root, files, partial(_KIMIA216_NAME.sub, r"\1"))
 

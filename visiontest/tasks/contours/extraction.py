@@ -39,15 +39,39 @@ def contour_of(
     polarity: Polarity = "auto",
     suppression: float = 0.0,
 ) -> Floats:
-    """The contour of an item, an image or a list of points: `(N, 2)` pixels `(x, y)`, in order along it.
+    """The contour of an item, an image or a list of points, as the contour protocols find it.
 
-    diameter: the contour is redrawn at this greatest distance between two of its pixels, connected and one pixel
-        wide, with its least x and y at 0. `None` leaves its size and place, and a list of points as it is.
-    contour: `"outline"` of a silhouette's largest part; all its `"boundaries"`, holes and other parts too;
-        the `"edges"` of a gray image; or the `"points"` given. `"auto"` takes the points of an item without an image,
-        the outline of a `mask` or a two-tone image, and else the edges.
-    polarity: whether a silhouette is `"light"` or `"dark"`. `"auto"` goes by the image's corners and border.
-    suppression: for edges, the weight of surround suppression, which removes texture; 1 is usual.
+    Parameters
+    ----------
+    source : Item or array-like
+        An item, an image, or `(N, 2)` points `(x, y)`.
+    diameter : float or None
+        The contour is redrawn at this greatest distance between two of its pixels, from 4 to 4096. It is then
+        connected and one pixel wide, with its least x and y at 0. None leaves its size and place, and a list of points
+        as it is.
+    contour : {"auto", "outline", "boundaries", "edges", "points"}
+        The `"outline"` of a silhouette's largest part; all its `"boundaries"`, holes and other parts too; the
+        `"edges"` of a gray image; or the `"points"` given. `"auto"` takes the points of an N×2 array or of an item
+        with neither image nor `mask`, the outline of a `mask` or a two-tone image, and else the edges.
+    polarity : {"auto", "light", "dark"}
+        Whether a silhouette is light or dark. `"auto"` takes the item's `mask`, or goes by the image's corners and
+        border.
+    suppression : float
+        For edges, the weight of surround suppression, which removes texture. 0 is none, and 1 is usual.
+
+    Returns
+    -------
+    ndarray
+        `(N, 2)` pixels `(x, y)` as floats, in order along the contour. A silhouette's outline is traced half a pixel
+        outside its pixels, and then rounded to the right and down.
+
+    Examples
+    --------
+    The corners of a 4×3 rectangle are joined, and its diagonal of 5 is enlarged to 50:
+
+    >>> points = vt.degradations.contour_of([[1, 1], [5, 1], [5, 4], [1, 4]], diameter=50)
+    >>> points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    ([0.0, 0.0], [40.0, 30.0])
     """
     return extract(source, diameter=diameter, contour=contour, polarity=polarity, suppression=suppression)[0]
 

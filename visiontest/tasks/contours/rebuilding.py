@@ -31,7 +31,45 @@ def contour_query(
 ) -> Floats:
     """Exactly the points that `contour_recognition`, with the same options, gives an algorithm for this item.
 
-    `degradation` is a name, a function, or `{name: function}`. For occlusion, `side` is the left unless given.
+    Use it to look into a query that was missed.
+
+    Parameters
+    ----------
+    item : Item
+        One item of the dataset, such as `dataset["bat-1"]`.
+    degradation : str, callable, Transform or dict
+        One contour degradation: a name, a function, a `vt.Transform`, or `{name: function}`. Use the name that it has
+        in the result, since the random numbers depend on it.
+    retained : float
+        The share of the contour to keep.
+    seed : int, optional
+        That of the result. By default the run's seed.
+    repeat : int
+        Which of the `repeats`, from 0.
+    side : {"left", "right"}, optional
+        The side that is hidden, for occlusion alone. By default the left.
+    diameter : float or None
+        The size that the contour is redrawn at, in pixels. None leaves it at its own.
+    gaps : int
+        The number of runs that deletion removes.
+    aligned : bool
+        Leave the query in place. Otherwise it is shifted at random.
+    isometry : {"references", "queries"}, optional
+        With `"queries"`, it is also rotated at random, and reflected half of the time.
+    contour, polarity, suppression : str, str, float
+        How the contour is found; see `vt.degradations.contour_of`.
+
+    Returns
+    -------
+    ndarray
+        `(N, 2)` points `(x, y)`.
+
+    Examples
+    --------
+    >>> row = vt.Item("row", truth={"points": [[0, 0], [1, 0], [2, 0], [3, 0]]})
+    >>> query = vt.evaluate.contour_query(row, "occlusion", 0.5, side="left", diameter=None, aligned=True)
+    >>> sorted(query.tolist())
+    [[2.0, 0.0], [3.0, 0.0]]
     """
     if not isinstance(item, Item):
         raise InputError(f"contour_query got a {type(item).__name__}. Pass one item, such as dataset['bat-1'].")

@@ -46,20 +46,72 @@ def contour_recognition(
     seed: int | None = None,
     jobs: int | None = None,
 ) -> Result:
-    """How much of a contour each algorithm needs to recognize it.
+    """Measure how much of a contour each algorithm needs to recognize it.
 
-    algorithms: each a `distance(query_points, reference_points)`, a `Matcher`, or an object with
-        `fit(contours, labels)` and `predict(contours)`. One call, for a `timeout`, is one query against all references.
-    degradations: names, or functions `fn(points, retained, *, rng)`, or a dict of them. Occlusion is the mean of
-        hiding the left and hiding the right. `gaps` is the number of runs that deletion removes.
-    retained: the fractions of the contour to keep; by default the paper's.
-    repeats: how many random queries each item gives at each condition.
-    diameter: of every contour, in pixels. A list makes it an axis; `None` leaves contours at their own size.
-    queries: `"own"` degrades the references themselves. `"class"` takes the first item of each class as its
-        reference, and degrades the other members.
-    aligned: leave each query in place. Otherwise it is shifted, so that its coordinates do not name its reference.
-    isometry: also rotate, and perhaps reflect, each of the `"references"` or `"queries"` at random.
-    contour, polarity, suppression: how contours are found; see `vt.degradations.contour_of`.
+    References are complete contours, and each query is a contour with a part removed. A query is recognized only if
+    the right reference is the one nearest; a tie is a miss. It follows Ghosh and Petkov, "A cognitive evaluation
+    procedure for contour based shape descriptors".
+
+    Parameters
+    ----------
+    algorithms : callable, Matcher, Algorithm or dict of str to them
+        One algorithm, or several by name. Each is a `distance(query_points, reference_points)` of two `(N, 2)` arrays,
+        a `vt.Matcher`, or an object with `fit(contours, labels)` and `predict(contours)`. One call, for a `timeout`,
+        is one query against all references.
+    dataset : Dataset
+        Two shapes or more: images, or items with the truth `mask` or `points`.
+    degradations : optional
+        One, a list or a dict, in any of `sweep`'s spellings; strengths are shares retained. The built-in ones are:
+
+        - `"deletion"`, which removes `gaps` runs of the contour;
+        - `"occlusion"`, which hides one side; its score is the mean of hiding the left and hiding the right;
+        - `"depletion"`, which removes single points at random.
+
+        Your own is a function `fn(points, retained, *, rng)` that returns the points left. A `vt.Transform` moves the
+        whole contour about its center.
+    retained : float or iterable of float, optional
+        The shares of the contour to keep, unless `degradations` lists them. By default the paper's: 0.05 to 0.85 in
+        steps of 0.05, and 1; for depletion also 0.02, 0.03 and 0.04.
+    repeats : int
+        How many random queries each item gives at each condition.
+    diameter : float, iterable of float or None
+        The size that every contour is redrawn at, in pixels. A list makes it an axis; None leaves contours at their
+        own size.
+    gaps : int
+        The number of runs that deletion removes.
+    queries : {"own", "class"}
+        `"own"` degrades the references themselves. `"class"` takes the first item of each class as its reference, and
+        degrades the other members.
+    aligned : bool
+        Leave each query in place. Otherwise it is shifted, so that its coordinates do not name its reference.
+    isometry : {"references", "queries"}, optional
+        Also rotate each of these at random, and reflect it half of the time. By default nothing is turned.
+    contour, polarity, suppression : str, str, float
+        How contours are found; see `vt.degradations.contour_of`.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Its metric is `recognition_rate`, the share of queries that are recognized. Its axes are `algorithm`,
+        `degradation`, `retained`, and `diameter` where that is a list.
+
+    Examples
+    --------
+    A query that is left in place lies on its own reference, however little of it remains. A count of points is right
+    for whole contours, but takes every small part for the shortest one:
+
+    >>> shapes = vt.datasets.from_arrays(truth={"points": [[[0, 0], [9, 0], [0, 9]], [[0, 0], [9, 0], [9, 9], [0, 9]]]})
+    >>> algorithms = {"chamfer": vt.algorithms.chamfer(), "count": lambda query, other: abs(len(query) - len(other))}
+    >>> result = vt.evaluate.contour_recognition(algorithms, shapes, degradations={"depletion": [0.2, 1]}, aligned=True)
+    >>> result.select(algorithm="chamfer").curve("recognition_rate", over="retained")
+    {0.2: 1.0, 1.0: 1.0}
+    >>> result.select(algorithm="count").curve("recognition_rate", over="retained")
+    {0.2: 0.5, 1.0: 1.0}
     """
     dataset, seed, chosen = as_dataset(dataset), resolve_seed(seed), contour_choices(degradations)
     named = {name: choice.degrade for name, choice in chosen.items()}

@@ -16,11 +16,32 @@ _SPLITS = ("test", "train")
 
 
 def psb(root: str | Path | None = None, split: str = "test", level: str = "base") -> Dataset:
-    """The models of one split, labelled at one level.
+    """The 3D models of one split of the Princeton Shape Benchmark, labelled at one level.
 
-    At every level they come in the order of the base level's file, which is the order of a PSB matrix.
-    Where the archive has them, an item's image is its thumbnail and `metadata["mesh"]` the path of its mesh.
-    `metadata["levels"]` gives its class at each level that is present.
+    It is by Shilane, Min, Kazhdan and Funkhouser, "The Princeton Shape Benchmark". The classification files alone are
+    enough to score a finished run.
+
+    Parameters
+    ----------
+    root : str or Path, optional
+        The publisher's folder or archive. By default `psb/` in the data folder, which `--vision-data` or
+        `VISIONTEST_DATA` names.
+    split : {"test", "train"}
+        Which part to read.
+    level : {"base", "coarse1", "coarse2", "coarse3"}
+        The classification that gives the labels, from the finest to the coarsest.
+
+    Returns
+    -------
+    Dataset
+        At every level the models come in the order of the base level's file, which is the order of a PSB matrix.
+        Where the archive has them, an item's image is its thumbnail and `metadata["mesh"]` the path of its mesh.
+        `metadata["levels"]` gives its class at each level that is present.
+
+    Raises
+    ------
+    MissingData
+        If the data is not there. The message says where to get it; it is never downloaded.
     """
     for option, value, known in (("split", split, _SPLITS), ("level", level, _LEVELS)):
         if value not in known:

@@ -48,22 +48,83 @@ def retrieval(
 ) -> Result:
     """Score how well each run ranks the targets that are relevant to each query.
 
-    runs: `vt.Distances`, `vt.Similarities`, `vt.Embeddings`, the path of a run, a distance function or a
-        `vt.Matcher`; or a dict of them by name.
-    dataset: the targets: a dataset, a list of labels, a mapping from id to label, or the path of a `.cla` file,
+    A target is relevant if it has the query's label, or a grade above 0 in qrels. By default every item is a query
+    against all the others; its own item is removed from its list.
+
+    Parameters
+    ----------
+    runs : run or dict of str to run
+        One run, or several by name. A finished run is `vt.Distances`, `vt.Similarities`, `vt.Embeddings`, or the path
+        of a distance matrix or of ranked lists; a list of these is named after its files. A function
+        `distance(query, target)` or a `vt.Matcher` is run on the dataset's items.
+    dataset : Dataset, list, dict or path, optional
+        The targets: a labelled dataset, a list of labels, a mapping from id to label, or the path of a `.cla` file,
         a table or qrels. Binary ranked lists need none.
-    queries: the same, where the queries are other items than the targets.
-    row_order: whether rows and columns without names follow the truth's `"position"` or its `"id"`.
-    level: of a hierarchy of classes; a list, or `"all"`, makes it an axis.
-    classes: only their members are queries. Every item stays a target.
-    convention: `"psb"` equals Princeton's psbtable, and `"trec"` equals trec_eval.
-    ties: among equal distances the relevant targets come last (`"worst"`) or first (`"best"`), or the targets go
-        by `"column"` or by descending `"id"`. The default is the convention's.
-    depth: each list ends after this many targets.
-    beta: how many times more recall weighs than precision in `f_measure` and `e_measure`.
-    over, statistic: how the queries' values become a score.
-    input: what a function gets of each item: `"image"`, the `"points"` of its contour, or `input(item)`.
-    degradations: of a function's queries, as `{"gaussian_noise": [0, 0.1]}`, or by name for the usual strengths.
+    queries : Dataset, list, dict or path, optional
+        The same, where the queries are other items than the targets.
+    row_order : {"position", "id"}, optional
+        Whether rows and columns without names follow the truth from top to bottom, or its ascending ids. By default
+        by position; a truth file in which the two differ is refused, except under `convention="psb"`.
+    level : str, int or list, optional
+        The level of a hierarchy of classes. A list of several, or `"all"`, makes it an axis. By default the truth's
+        first level, or a dataset's own labels.
+    classes : str or list, optional
+        Only the members of these classes are queries. Every item stays a target. By default all are queries.
+    convention : {"standard", "psb", "trec"}
+        `"psb"` equals Princeton's psbtable, and `"trec"` equals trec_eval. A query with nothing relevant is left out,
+        with a note; under `"trec"` it scores zero.
+    ties : {"worst", "best", "column", "id"}, optional
+        Among equal distances the relevant targets come last (`"worst"`) or first (`"best"`), or the targets go by
+        `"column"` or by descending `"id"`. By default `"worst"`; under `"psb"` `"column"`, and under `"trec"` `"id"`.
+    depth : int, optional
+        Each list ends after this many targets. By default lists are whole.
+    beta : float
+        How many times more recall weighs than precision in `f_measure` and `e_measure`.
+    over : {"queries", "classes"}
+        Whether the `statistic` is taken over the queries' values, or over each class's mean.
+    statistic : {"mean", "minimum", "maximum"}
+        How those values become a score.
+    input : {"image", "points"} or callable, optional
+        What a function gets of each item: its image, the points of its contour, or `input(item)`. By default the
+        image; but the points under built-in contour degradations, and for items that have points and no image.
+    degradations : optional
+        Of a function's queries, in any of `sweep`'s spellings: `{"gaussian_noise": [0, 0.1]}`, or a name for the usual
+        strengths. For points they are those of `contour_recognition`, by default at 1, 0.8, 0.6, 0.4 and 0.2 retained.
+        The targets stay clean. By default nothing is degraded.
+    seed : int, optional
+        Decides every random choice, and seeds the global generators before each call. By default the run's seed.
+    jobs : int, optional
+        The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
+        without one, workers start only where they save time.
+
+    Returns
+    -------
+    Result
+        Its items are the queries. Its axes are `algorithm`; `level`, if there are several; and with degradations,
+        `degradation` and `strength`, or `retained` for the built-in contour ones. Where R targets are relevant, the
+        metrics are:
+
+        - `average_precision`, whose mean is the mAP, and `reciprocal_rank`;
+        - `nearest_neighbor` and `second_neighbor`: whether rank 1, or rank 2, is relevant;
+        - `first_tier` and `second_tier`: the hits in the top R, or top 2R, over R;
+        - `ndcg`, `dcg`, `cg`, `bulls_eye`, `anmrr`, `last_place` and `average_dynamic_recall`;
+        - at any cut-off, as in `"precision@10"`: `precision`, `recall`, `f_measure`, `e_measure`, `fallout`, `ndcg`,
+          `dcg` and `cg`.
+
+        Lower is better for `anmrr`, `e_measure` and `fallout`. Qrels give no `last_place` and no `fallout`.
+        `result.metrics[name].description` defines each. Where there are any, `details["queries"]` lists by reason the
+        queries that were left out or scored zero, and `details["ties"]` gives the worst and best mAP of each run in
+        which ties matter.
+
+    Examples
+    --------
+    Four items on a line. The dog at 3 is nearer to both cats than to the other dog, which it finds at rank 3:
+
+    >>> result = vt.evaluate.retrieval(vt.Embeddings([[0], [1], [3], [9]]), ["cat", "cat", "dog", "dog"])
+    >>> result.score("nearest_neighbor"), result.score("recall@3")
+    (0.75, 1.0)
+    >>> [round(value, 2) for value in result.per_item("average_precision").values()]
+    [1.0, 1.0, 0.33, 1.0]
     """
     check_jobs(jobs)
     if row_order not in (None, "position", "id"):

@@ -15,9 +15,15 @@ _NEGLIGIBLE = 1e-5
 
 
 def hu_moments() -> Matcher:
-    """The seven invariants of the points drawn as pixels, compared like `cv2.matchShapes(..., CONTOURS_MATCH_I2)`.
+    """Compare contours by Hu's seven moment invariants of their points, drawn as pixels. It needs OpenCV.
 
-    They describe the whole shape at once, so they show what a missing part does to a global descriptor.
+    The invariants are compared like `cv2.matchShapes(..., CONTOURS_MATCH_I2)`. They describe the whole shape at once,
+    so they show what a missing part does to a global descriptor.
+
+    Returns
+    -------
+    Matcher
+        `matcher(query, reference)` gives the distance between two `(N, 2)` arrays of points `(x, y)`.
     """
     require_opencv("hu_moments")
     return Matcher(describe=_describe, distance=_distance, name="hu moments")

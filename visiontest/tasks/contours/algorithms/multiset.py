@@ -14,11 +14,25 @@ from visiontest.kinds.points import as_contour
 
 
 def distance_multiset() -> Matcher:
-    """Each point is described by the logarithms of its distances to all others.
+    """Compare contours by describing each point with the logarithms of its distances to all others.
 
     Two points cost the cheapest one-to-one assignment of the shorter list into the longer. Two shapes cost the sum,
     over the query's points, of the cheapest reference point. It is exact, and zero for any moved subset of a shape.
-    A point that is given twice counts once.
+    A point that is given twice counts once. It is Grigorescu and Petkov's method, as in Ghosh and Petkov, "A cognitive
+    evaluation procedure for contour based shape descriptors".
+
+    Returns
+    -------
+    Matcher
+        `matcher(query, reference)` gives the distance between two `(N, 2)` arrays of points `(x, y)`.
+
+    Examples
+    --------
+    Two points that are 5 apart fit the triangle's long side, wherever they lie. Two that are 10 apart fit none:
+
+    >>> matcher, triangle = vt.algorithms.distance_multiset(), [[0, 0], [3, 0], [0, 4]]
+    >>> round(matcher([[20, 20], [25, 20]], triangle), 6), matcher([[20, 20], [30, 20]], triangle) > 0
+    (0.0, True)
     """
     return Matcher(describe=_describe, distance=_distance, bounded=True, name="distance multiset")
 

@@ -12,12 +12,52 @@ from visiontest.kinds.points import as_contour
 
 
 def hausdorff(*, symmetric: bool = False) -> Matcher:
-    """The greatest distance from a query point to its nearest reference point; if `symmetric`, also the other way."""
+    """Compare contours by the greatest distance from a query point to its nearest reference point.
+
+    Points are compared where they lie, so `contour_recognition` needs `aligned=True`.
+
+    Parameters
+    ----------
+    symmetric : bool
+        Also measure from the reference to the query, and take the greater. A part is then far from its whole.
+
+    Returns
+    -------
+    Matcher
+        `matcher(query, reference)` gives the distance between two `(N, 2)` arrays of points `(x, y)`.
+
+    Examples
+    --------
+    >>> part, whole = [[0, 0]], [[0, 0], [3, 4]]
+    >>> vt.algorithms.hausdorff()(part, whole), vt.algorithms.hausdorff(symmetric=True)(part, whole)
+    (0.0, 5.0)
+    """
     return Matcher(describe=_tree, distance=partial(_pooled, np.max, symmetric), name="hausdorff")
 
 
 def chamfer(*, symmetric: bool = False) -> Matcher:
-    """The mean distance from a query point to its nearest reference point; if `symmetric`, the mean of both ways."""
+    """Compare contours by the mean distance from a query point to its nearest reference point.
+
+    Points are compared where they lie, so `contour_recognition` needs `aligned=True`.
+
+    Parameters
+    ----------
+    symmetric : bool
+        Also measure from the reference to the query, and take the mean of both ways.
+
+    Returns
+    -------
+    Matcher
+        `matcher(query, reference)` gives the distance between two `(N, 2)` arrays of points `(x, y)`.
+
+    Examples
+    --------
+    The query's points are 0 and 5 from the reference's one point:
+
+    >>> query, reference = [[0, 0], [3, 4]], [[0, 0]]
+    >>> vt.algorithms.chamfer()(query, reference), vt.algorithms.chamfer(symmetric=True)(query, reference)
+    (2.5, 1.25)
+    """
     return Matcher(describe=_tree, distance=partial(_pooled, np.mean, symmetric), name="chamfer")
 
 

@@ -15,11 +15,32 @@ from visiontest.kinds.points import as_contour
 
 
 def shape_context(*, normalize: bool = True, diameter: float = 76) -> Matcher:
-    """Each point is described by a histogram of where the others lie, in 5 rings of 12 sectors.
+    """Compare contours by describing each point with a histogram of where the others lie, in 5 rings of 12 sectors.
 
     Two points cost their χ² distance. Two shapes cost the sum, over the query's points, of the cheapest reference
-    point. The rings are fixed, so that a part is not mistaken for a smaller whole: they part at 1/16, 1/8, 1/4 and
-    1/2 of `diameter`, and the last takes all that lies beyond. `normalize` divides by the number of points.
+    point. It is Belongie, Malik and Puzicha's method, simplified as in Ghosh and Petkov, "A cognitive evaluation
+    procedure for contour based shape descriptors".
+
+    Parameters
+    ----------
+    normalize : bool
+        Divide each histogram by the number of points.
+    diameter : float
+        That of the complete contours, in pixels. The rings part at 1/16, 1/8, 1/4 and 1/2 of it, and the last takes
+        all that lies beyond. They are fixed, so that a part is not mistaken for a smaller whole.
+
+    Returns
+    -------
+    Matcher
+        `matcher(query, reference)` gives the distance between two `(N, 2)` arrays of points `(x, y)`.
+
+    Examples
+    --------
+    It ignores a shift, but not a turn:
+
+    >>> matcher, corner = vt.algorithms.shape_context(), np.array([[0, 0], [30, 0], [0, 10]])
+    >>> round(matcher(corner + 7, corner), 6), matcher(-corner, corner) > 0
+    (0.0, True)
     """
     if not (is_number(diameter) and 0 < diameter < math.inf):
         raise InputError(f"diameter={diameter!r} is not a length. Give that of the contours, such as 76.")

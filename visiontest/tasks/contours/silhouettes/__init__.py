@@ -19,10 +19,24 @@ _VERSION = 1
 
 
 def silhouettes() -> Dataset:
-    """30 classes of 20 shapes, white on black, 160×160, each with its `mask`. They are the same for every seed.
+    """30 classes of 20 shapes, white on black, 160×160, each with its `mask`.
 
-    Members differ in pose and proportion. Some classes are near neighbors, such as horse, dog and camel.
-    `metadata["group"]` is `tool`, `animal`, `vessel`, `letter` or `object`.
+    They are drawn in code, so nothing is downloaded, and are the same for every seed. Members differ in pose and
+    proportion. Some classes are near neighbors, such as horse, dog and camel.
+
+    Returns
+    -------
+    Dataset
+        600 labelled items. `metadata["group"]` is `tool`, `animal`, `vessel`, `letter` or `object`.
+
+    Examples
+    --------
+    >>> shapes = vt.datasets.silhouettes()
+    >>> len(shapes), len(shapes.one_per_class())
+    (600, 30)
+    >>> horse = shapes["horse-1"]
+    >>> horse.label, horse.metadata["group"], horse.truth["mask"].shape
+    ('horse', 'animal', (160, 160))
     """
     items = [
         Item(

@@ -23,12 +23,39 @@ def from_arrays(
     name: str = "arrays",
     fingerprint: str | None = None,
 ) -> Dataset:
-    """Images, each `H×W` or `H×W×C`, with one label, id, truth and metadata value for each.
+    """Make a dataset from arrays in memory, with one label, id, truth and metadata value for each item.
 
     For shapes given as points, leave out the images and pass `truth={"points": [...]}`.
 
-    A baseline notices when the arrays change by hashing them. If they are computed, and their last bits
-    may differ between machines, name their recipe in `fingerprint` instead, and change it when they change.
+    Parameters
+    ----------
+    images : iterable of array-like, optional
+        Each H×W or H×W×C with 1, 3 or 4 channels, as integers or as floats in [0, 1]. They are copied.
+    labels : iterable of str or number, optional
+        Each item's class.
+    ids : iterable, optional
+        Each item's id, which is turned into text. By default `"0"`, `"1"` and so on.
+    truth : dict of str to iterable, optional
+        For each key, such as `"mask"`, each item's truth.
+    metadata : dict of str to iterable, optional
+        For each key, each item's value. `Result.select` can choose items by it.
+    name : str
+        The dataset's name in results and messages.
+    fingerprint : str, optional
+        By default a baseline notices when the arrays change by hashing them. If they are computed, and their last bits
+        may differ between machines, name their recipe here instead, and change it when they change.
+
+    Returns
+    -------
+    Dataset
+        The items, in the order given.
+
+    Examples
+    --------
+    >>> images = [np.zeros((8, 8), np.uint8), np.full((8, 8), 255, np.uint8)]
+    >>> dataset = vt.datasets.from_arrays(images, labels=["night", "day"], truth={"level": [0, 255]})
+    >>> dataset.ids, dataset["1"].label, dataset["1"].truth["level"]
+    (['0', '1'], 'day', 255)
     """
     given = {"images": images, "labels": labels, "ids": ids}
     given |= {f"truth[{key!r}]": values for key, values in (truth or {}).items()}

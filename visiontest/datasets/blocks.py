@@ -39,21 +39,44 @@ def block_scenes(
     camera: Any = 0,
     arrangement: Any = 0,
 ) -> Dataset:
-    """`count` scenes of textured blocks on a textured ground, with shadows. Each is rendered when read, and cached.
+    """Rendered scenes of textured blocks on a textured ground, with shadows and exact truth.
 
-    A list or range for any control makes it an axis, with the same scenes at each value; a dict also names the values.
+    Each scene is rendered when read, and cached. Every keyword is a control. A list or range for any control makes it
+    an axis, with the same scenes at each value; a dict also names the values.
 
-    resolution: the side of the square image, in pixels.
-    light, camera: an azimuth in degrees, or a position as a tuple (x, y, z). The ground is z = 0, and the blocks
-        lie within two units of the origin.
-    reflectivity: the share of light that every surface mirrors, from 0 to 1.
-    aperture: the diameter of the lens, in scene units; 0 is a pinhole, and 0.5 blurs plainly.
-    oversampling: rays for each pixel.
-    arrangement: a whole number that picks the blocks and their places, or your own blocks as a list of
-        (N, 3) arrays of corners.
+    Parameters
+    ----------
+    count : int
+        The number of scenes.
+    resolution : int
+        The side of the square image, in pixels, from 8 up.
+    light, camera : float or tuple of float
+        An azimuth in degrees, or a position as a tuple (x, y, z). The ground is z = 0, and the blocks lie within two
+        units of the z axis.
+    reflectivity : float
+        The share of light that every surface mirrors, from 0 to 1.
+    aperture : float
+        The diameter of the lens, in scene units, up to 4; 0 is a pinhole, and 0.5 blurs plainly.
+    oversampling : int
+        The rays for each pixel. An aperture needs more than one.
+    arrangement : int or list of array-like
+        A whole number that picks the blocks and their places, or your own blocks as a list of (N, 3) arrays of corners.
+        They may touch, but not overlap.
 
-    Truth: `boundaries` and `segmentations` (a list of one map each), `objects`, `mask`, `lines`, `lines_3d`,
-    and `camera`, the 3 × 4 matrix that takes the one to the other.
+    Returns
+    -------
+    Dataset
+        The 8-bit RGB items `scene-0`, `scene-1` and so on. Their truth is `boundaries` and `segmentations` (a list of
+        one map each), `objects`, `mask`, `lines`, `lines_3d`, and `camera`, the 3 × 4 matrix that takes `lines_3d` to
+        `lines`.
+
+    Examples
+    --------
+    >>> scenes = vt.datasets.block_scenes(2, resolution=64, light={"left": -60, "right": 60})
+    >>> scenes.ids, len(scenes)
+    (['scene-0', 'scene-1'], 4)
+    >>> scenes.find("scene-1", light="left").metadata["light"]
+    -60
     """
     count = whole_number("count", count, 1, 1_000_000)
     given = {

@@ -25,13 +25,44 @@ Labels = str | Path | Callable[[str], Any] | None
 
 
 def folder(path: str | Path, *, labels: Labels = "auto", truth: Mapping[str, str | Path] | None = None) -> Dataset:
-    """The images in a folder or an archive. Where there are none, its tables of `x y` points are the items.
+    """Make a dataset of the images in a folder or an archive.
 
-    labels: `"subfolder"`; `"filename"`, the name without its last number (`bat` for `bat-12.gif`); the path
-        of a table with a `file` and a `label` column; a function of the item's id; or `None`. `"auto"` takes a
-        `labels.csv` in the folder, else subfolders, else file names if all are numbered.
-    truth: for `mask`, `boundaries`, `segmentations`, `points` or `boxes`, a folder with a file for each image,
-        under the image's name. A subfolder of that name holds one map for each annotator.
+    Where there are no images, its tables of `x y` points are the items. A file is read when its item is used.
+
+    Parameters
+    ----------
+    path : str or Path
+        The folder or archive. Subfolders are read too. An item's id is its file's path below it, without the suffix.
+    labels : str, Path, callable or None
+        Where the classes come from: `"subfolder"`; `"filename"`, the name without its last number (`bat` for
+        `bat-12.gif`); the path of a table with a `file` and a `label` column; a function of the item's id; or None, for
+        no labels. `"auto"` takes a `labels.csv` in the folder, else subfolders, else file names if all are numbered.
+    truth : dict of str to str or Path, optional
+        For `mask`, `boundaries`, `segmentations`, `points` or `boxes`, a folder with a file for each image, under the
+        image's name. For `boundaries` and `segmentations`, a subfolder of that name holds one map for each annotator.
+
+    Returns
+    -------
+    Dataset
+        Named after the folder.
+
+    Raises
+    ------
+    MissingData
+        If a folder does not exist, or an image has no truth file.
+    InputError
+        If there is nothing to read, or the labels do not fit the files.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from PIL import Image
+    >>> Path("shapes").mkdir()
+    >>> for name in ("bat-1", "bat-2", "cup-1"):
+    ...     Image.new("L", (8, 8)).save(f"shapes/{name}.png")
+    >>> dataset = vt.datasets.folder("shapes")
+    >>> dataset.ids, dataset.classes
+    (['bat-1', 'bat-2', 'cup-1'], ['bat', 'cup'])
     """
     top = as_folder(path)
     truth_folders = {key: _contents(as_folder(place), Path(place)) for key, place in (truth or {}).items()}

@@ -25,7 +25,18 @@ _CREDITS = {
 def photos() -> Dataset:
     """Eight photographs, five in color and three gray, of 300 to 640 pixels a side.
 
-    They have no labels and no truth. Each item's metadata has its `credit`.
+    They come with scikit-image, so nothing is downloaded.
+
+    Returns
+    -------
+    Dataset
+        The items have no labels and no truth. Each item's metadata has its `credit`.
+
+    Examples
+    --------
+    >>> cat = vt.datasets.photos()["chelsea"]
+    >>> cat.image.shape, cat.metadata["credit"]
+    ((300, 451, 3), 'Stefan van der Walt; CC0')
     """
     folder = Path(str(files("skimage"))) / "data"
     items = []

@@ -19,10 +19,25 @@ from visiontest.degradations.pixels import Rng
 
 
 def from_albumentations(transform: Any, *, severities: Sequence[float] | None = None, name: str = "") -> Degradation:
-    """An Albumentations transform, which has the one severity 1, or a function from a strength to one.
+    """Make a degradation of an Albumentations transform.
 
-    It is seeded from the degradation's generator. A single transform is always applied, whatever its `p`;
-    those inside a `Compose` keep theirs. Truth moves as the library moves a mask.
+    It is seeded from the degradation's generator. A single transform is always applied, whatever its `p`; those inside
+    a `Compose` keep theirs. Truth moves as the library moves a mask.
+
+    Parameters
+    ----------
+    transform : Albumentations transform or callable
+        A transform of Albumentations 2, which has the one severity 1. Or a function from a strength to a transform,
+        such as `lambda strength: A.Blur((strength, strength))`.
+    severities : sequence of float, optional
+        The strengths at severity 1, 2 and so on. A function needs them, and a transform takes none.
+    name : str
+        Its name in results. By default that of the transform's class, or of the function.
+
+    Returns
+    -------
+    Degradation
+        To use like a built-in one.
     """
     if not is_albumentations(transform):
         if not callable(transform) or severities is None:

@@ -24,9 +24,37 @@ SIDES = ("left", "right")
 
 
 def deletion(points: ArrayLike, retained: float, *, rng: np.random.Generator, gaps: int = GAPS) -> Floats:
-    """Remove `gaps` continuous runs of random place and length. The points may be in any order, and may branch.
+    """Remove continuous runs of a contour, of random place and length.
 
-    There are fewer gaps only where fewer points than that are removed, or kept.
+    The points may be in any order, and may branch.
+
+    After Ghosh and Petkov, "A cognitive evaluation procedure for contour based shape descriptors".
+
+    Parameters
+    ----------
+    points : array-like of shape (N, 2)
+        The contour, as `(x, y)`.
+    retained : float
+        The fraction of the points to keep, above 0 and at most 1.
+    rng : numpy.random.Generator
+        Draws the runs.
+    gaps : int
+        How many runs. There are fewer only where fewer points than that are removed, or kept.
+
+    Returns
+    -------
+    ndarray of shape (M, 2)
+        `retained` × N of the points, rounded and at least one, in their order. With equal generators, a lower
+        `retained` gives a subset of a higher one.
+
+    Examples
+    --------
+    >>> angles = np.radians(np.arange(360))
+    >>> circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    >>> part = vt.degradations.deletion(circle, 0.5, rng=vt.rng_for(0), gaps=3)
+    >>> steps = np.linalg.norm(part - np.roll(part, 1, axis=0), axis=1)
+    >>> len(part), int((steps > np.radians(1)).sum())
+    (180, 3)
     """
     contour = as_contour(points)
     check_count("gaps", gaps)
@@ -49,7 +77,32 @@ def occlusion(
     rng: np.random.Generator | None = None,
     side: Literal["left", "right"] | None = None,
 ) -> Floats:
-    """Hide the leftmost or the rightmost points, as an upright screen would. Without `side`, `rng` chooses one."""
+    """Hide the leftmost or the rightmost points of a contour, as an upright screen would.
+
+    After Ghosh and Petkov, "A cognitive evaluation procedure for contour based shape descriptors".
+
+    Parameters
+    ----------
+    points : array-like of shape (N, 2)
+        The contour, as `(x, y)`.
+    retained : float
+        The fraction of the points to keep, above 0 and at most 1.
+    rng : numpy.random.Generator, optional
+        Chooses the side. It is needed only without `side`.
+    side : {"left", "right"}, optional
+        The side to hide.
+
+    Returns
+    -------
+    ndarray of shape (M, 2)
+        `retained` × N of the points, rounded and at least one, in their order. With equal generators, a lower
+        `retained` gives a subset of a higher one.
+
+    Examples
+    --------
+    >>> vt.degradations.occlusion([[0, 0], [4, 0], [4, 3], [0, 3]], 0.5, side="left").tolist()
+    [[4.0, 0.0], [4.0, 3.0]]
+    """
     contour = as_contour(points)
     if side is None and rng is None:
         raise InputError("occlusion does not know which side to hide. Pass side='left', side='right' or an rng.")
@@ -61,7 +114,30 @@ def occlusion(
 
 
 def depletion(points: ArrayLike, retained: float, *, rng: np.random.Generator) -> Floats:
-    """Remove single points at random."""
+    """Remove single points of a contour at random.
+
+    After Ghosh and Petkov, "A cognitive evaluation procedure for contour based shape descriptors".
+
+    Parameters
+    ----------
+    points : array-like of shape (N, 2)
+        The contour, as `(x, y)`.
+    retained : float
+        The fraction of the points to keep, above 0 and at most 1.
+    rng : numpy.random.Generator
+        Draws the points.
+
+    Returns
+    -------
+    ndarray of shape (M, 2)
+        `retained` × N of the points, rounded and at least one, in their order. With equal generators, a lower
+        `retained` gives a subset of a higher one.
+
+    Examples
+    --------
+    >>> vt.degradations.depletion([[x, 0] for x in range(100)], 0.25, rng=vt.rng_for(0)).shape
+    (25, 2)
+    """
     contour = as_contour(points)
     return _keep_first(contour, rng.permutation(len(contour)), retained)
 

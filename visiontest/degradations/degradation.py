@@ -33,12 +33,37 @@ class Degraded(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Degradation:
-    """A function `fn(image, strength, *, rng)` that returns the degraded image, or a `vt.Transform` to move it by.
+    """A way to spoil an image, with its scale of strengths.
 
-    severities: the strengths at severity 1, 2 and so on.
-    neutral: the strength that changes nothing. Strength 0 always switches a degradation off.
-    bounds: the least and greatest strength that has a meaning.
-    integer: strengths are whole numbers.
+    Call it as `degradation(image, strength, rng=...)` for a degraded copy. A strength is in the degradation's own unit;
+    a severity, such as 1 to 5, is a step on its scale.
+
+    Parameters
+    ----------
+    fn : callable
+        `fn(image, strength, *, rng)` gets a copy of the image and a NumPy generator. It returns the degraded image, of
+        the same shape and dtype, or a `vt.Transform` to move the image and its truth by.
+    severities : sequence of float
+        The strengths at severity 1, 2 and so on.
+    name : str
+        Its name in results. By default the function's, or `"custom"` for a lambda.
+    unit : str
+        The strength's unit, for charts and messages.
+    neutral : float
+        The strength that changes nothing; `fn` is not called for it. Strength 0 always switches a degradation off.
+    bounds : (float, float)
+        The least and greatest strength that has a meaning. By default any finite one has.
+    integer : bool
+        Strengths are whole numbers.
+
+    Examples
+    --------
+    >>> def dead_columns(image, count, *, rng):
+    ...     image[:, :count] = 0
+    ...     return image
+    >>> faulty = vt.degradations.Degradation(dead_columns, severities=[1, 2, 4], unit="columns", integer=True)
+    >>> faulty(np.uint8([[9, 9, 9, 9]]), 2).tolist()
+    [[0, 0, 9, 9]]
     """
 
     fn: Callable[..., Any]
@@ -66,7 +91,31 @@ class Degradation:
     def apply(
         self, image: ArrayLike, strength: float, *, rng: Rng | int | None = None, truth: Mapping[str, Any] | None = None
     ) -> Degraded:
-        """The degraded `image`, the `transform` that moved it, and the `truth` moved along."""
+        """Degrade an image, and move its truth along.
+
+        Parameters
+        ----------
+        image : array-like
+            Gray, RGB or RGBA, as 8- or 16-bit integers or as floats in [0, 1].
+        strength : float
+            In the degradation's `unit`.
+        rng : numpy.random.Generator or int, optional
+            A generator or a seed. By default the run's seed.
+        truth : dict, optional
+            The image's truth by key, such as `"mask"`, `"points"` or `"boxes"`. The key says how an entry moves.
+
+        Returns
+        -------
+        Degraded
+            A named tuple of the degraded `image`, the `transform` that moved it, and the moved `truth`. The transform
+            is the identity unless the degradation is geometric.
+
+        Examples
+        --------
+        >>> image, transform, truth = vt.degradations.rotation.apply(np.zeros((5, 5)), 90, truth={"points": [[4, 2]]})
+        >>> str(transform), truth["points"].tolist()
+        ('rotation by 90°', [[2.0, 0.0]])
+        """
         pixels, strength = checked(f"The input of {self.name}", images.check, image), self.checked(strength)
         generator = rng if isinstance(rng, np.random.Generator) else np.random.default_rng(resolve_seed(rng))
         made = pixels.copy() if strength == self.neutral else self.fn(pixels.copy(), strength, rng=generator)
@@ -78,7 +127,23 @@ class Degradation:
         return made._replace(truth=MovedTruth(truth or {}, made.transform, pixels.shape, made.image.shape))
 
     def strength(self, severity: float) -> float:
-        """The strength at a severity; 0 is clean, and fractions lie between the steps."""
+        """The strength at a severity.
+
+        Parameters
+        ----------
+        severity : float
+            From 0, which is clean, to the number of `severities`. Fractions lie between the steps.
+
+        Returns
+        -------
+        float or int
+            The strength, rounded for an `integer` degradation.
+
+        Examples
+        --------
+        >>> [vt.degradations.jpeg.strength(severity) for severity in (0, 0.5, 1, 5)]
+        [100, 80, 60, 5]
+        """
         steps = (self.neutral, *self.severities)
         if not (is_number(severity) and 0 <= severity < len(steps) - 1 + 1e-9):
             raise InputError(f"{self.name} has no severity {severity!r}. Choose from 0 to {len(steps) - 1}.")
@@ -86,12 +151,44 @@ class Degradation:
         return self.checked(round(strength) if self.integer else strength)
 
     def with_severities(self, severities: Sequence[float]) -> "Degradation":
-        """The same degradation with other strengths as its severities."""
+        """The same degradation with other strengths as its severities.
+
+        Parameters
+        ----------
+        severities : sequence of float
+            The strengths at severity 1, 2 and so on.
+
+        Returns
+        -------
+        Degradation
+            A new one, with the same name.
+
+        Examples
+        --------
+        >>> vt.degradations.rotation.with_severities([90, 180]).strength(2)
+        180
+        """
         strengths = [self.checked(strength) for strength in severities]
         return replace(self, severities=strengths, _code=f"{self!r}.with_severities({strengths})")
 
     def checked(self, strength: float) -> float:
-        """The strength as a plain number, or an error that says what is allowed."""
+        """Check a strength, and give it as a plain number.
+
+        Parameters
+        ----------
+        strength : float
+            In the degradation's `unit`.
+
+        Returns
+        -------
+        float or int
+            The strength, or `neutral` for 0.
+
+        Raises
+        ------
+        InputError
+            If the degradation has no such strength. The message says what is allowed.
+        """
         if is_number(strength) and strength in (0, self.neutral):
             return self.neutral
         low, high = self.bounds
@@ -105,7 +202,13 @@ class Degradation:
         return int(strength) if strength % 1 == 0 else float(f"{strength:.12g}")
 
     def recipe(self) -> dict[str, Any]:
-        """What a baseline keeps of it."""
+        """What a baseline keeps of the degradation.
+
+        Returns
+        -------
+        dict
+            Its `function` and its `severities`.
+        """
         return {"function": self.fn, "severities": self.severities}
 
     def __repr__(self) -> str:
@@ -157,7 +260,28 @@ class _InTurn:
 
 
 def compose(*parts: Degradation | Callable[..., Any], name: str = "") -> Degradation:
-    """One degradation after another, from left to right. Its strength is the severity that each part is given."""
+    """Make one degradation of several, applied from left to right.
+
+    Parameters
+    ----------
+    *parts : Degradation or callable
+        At least one. A function `fn(image, strength, *, rng)` has the strengths 1 to 5.
+    name : str
+        Its name in results. By default the parts' names, joined by `+`.
+
+    Returns
+    -------
+    Degradation
+        Its strength is the severity that each part is given. It has as many severities as the part with the fewest.
+
+    Examples
+    --------
+    At severity 2, contrast falls by half and then a fifth of the range is added:
+
+    >>> glare = vt.degradations.compose(vt.degradations.contrast, vt.degradations.brightness)
+    >>> glare.name, glare(np.uint8([[0, 200]]), 2).tolist()
+    ('contrast+brightness', [[101, 201]])
+    """
     if not parts:
         raise InputError("compose() got no degradations. Give at least one.")
     steps = tuple(part if isinstance(part, Degradation) else Degradation(part) for part in parts)

@@ -17,7 +17,30 @@ _BYTES = np.dtype(np.uint8)
 @built_in("quality", (60, 35, 20, 10, 5), neutral=100, bounds=(1, 100), integer=True)
 @on_colors
 def jpeg(colors: Array, quality: int, *, rng: Rng) -> Array:
-    """Save as an 8-bit JPEG with 4:2:0 chroma, and read it back. Quality 100 stands for no compression."""
+    """Save as an 8-bit JPEG with 4:2:0 chroma, and read it back. Quality 100 stands for no compression.
+
+    Parameters
+    ----------
+    image : array-like
+        Gray, RGB or RGBA, as 8- or 16-bit integers or as floats in [0, 1].
+    strength : int
+        The quality, from 1 to 100; lower is worse. 0 stands for no compression too.
+    rng : numpy.random.Generator or int, optional
+        Not used.
+
+    Returns
+    -------
+    ndarray
+        A copy of the same shape and dtype.
+
+    Examples
+    --------
+    Faint detail is lost:
+
+    >>> stripes = np.tile(np.uint8([126, 130]), (8, 4))
+    >>> np.unique(vt.degradations.jpeg(stripes, 10)).tolist()
+    [128]
+    """
     file = io.BytesIO()
     picture = _picture(colors if colors.dtype == _BYTES else from_unit(to_unit(colors), _BYTES))
     picture.save(file, "JPEG", quality=quality, subsampling="4:2:0")
@@ -29,7 +52,27 @@ def jpeg(colors: Array, quality: int, *, rng: Rng) -> Array:
 @built_in("block side in pixels", (2, 3, 5, 8, 12), neutral=1, bounds=(1, math.inf), integer=True)
 @on_colors
 def pixelation(colors: Array, side: int, *, rng: Rng) -> Array:
-    """Replace square blocks by their means."""
+    """Replace square blocks by their means.
+
+    Parameters
+    ----------
+    image : array-like
+        Gray, RGB or RGBA, as 8- or 16-bit integers or as floats in [0, 1].
+    strength : int
+        A block's side in pixels. 1 changes nothing.
+    rng : numpy.random.Generator or int, optional
+        Not used.
+
+    Returns
+    -------
+    ndarray
+        A copy of the same shape and dtype.
+
+    Examples
+    --------
+    >>> vt.degradations.pixelation(np.uint8([[0, 100, 200, 220]]), 2).tolist()
+    [[50, 50, 210, 210]]
+    """
     height, width = colors.shape[:2]
     down, across = min(side, height), min(side, width)
     means = _through_pillow(colors, lambda picture: picture.reduce((across, down)))
@@ -39,7 +82,27 @@ def pixelation(colors: Array, side: int, *, rng: Rng) -> Array:
 @built_in("bits kept", (5, 4, 3, 2, 1), neutral=16, bounds=(1, 16), integer=True)
 @on_colors
 def bit_depth(colors: Array, bits: int, *, rng: Rng) -> Array:
-    """Round each channel to 2^bits even levels from black to white. 16 bits stands for no rounding."""
+    """Round each channel to 2^bits even levels from black to white. 16 bits stands for no rounding.
+
+    Parameters
+    ----------
+    image : array-like
+        Gray, RGB or RGBA, as 8- or 16-bit integers or as floats in [0, 1].
+    strength : int
+        The bits that are kept, from 1 to 16. 0 stands for no rounding too.
+    rng : numpy.random.Generator or int, optional
+        Not used.
+
+    Returns
+    -------
+    ndarray
+        A copy of the same shape and dtype.
+
+    Examples
+    --------
+    >>> vt.degradations.bit_depth(np.uint8([[30, 100, 160, 240]]), 2).tolist()
+    [[0, 85, 170, 255]]
+    """
     steps = 2**bits - 1
     return through_curve(colors, lambda values: np.rint(values * steps) / steps)
 
@@ -47,7 +110,27 @@ def bit_depth(colors: Array, bits: int, *, rng: Rng) -> Array:
 @built_in("reduction factor", (1.5, 2.5, 4, 6, 10), neutral=1, bounds=(1, math.inf))
 @on_colors
 def lower_resolution(colors: Array, factor: float, *, rng: Rng) -> Array:
-    """Shrink with antialiasing and enlarge again, both bilinear, so that the size stays."""
+    """Shrink with antialiasing and enlarge again, both bilinear, so that the size stays.
+
+    Parameters
+    ----------
+    image : array-like
+        Gray, RGB or RGBA, as 8- or 16-bit integers or as floats in [0, 1].
+    strength : float
+        The factor that each side is divided by, from 1 up. 1 changes nothing.
+    rng : numpy.random.Generator or int, optional
+        Not used.
+
+    Returns
+    -------
+    ndarray
+        A copy of the same shape and dtype.
+
+    Examples
+    --------
+    >>> vt.degradations.lower_resolution(np.uint8([[0, 200], [200, 0]]), 2).tolist()
+    [[100, 100], [100, 100]]
+    """
 
     def down_and_up(picture: Image.Image) -> Image.Image:
         small = max(round(picture.width / factor), 1), max(round(picture.height / factor), 1)
@@ -59,7 +142,28 @@ def lower_resolution(colors: Array, factor: float, *, rng: Rng) -> Array:
 @built_in("fraction of the area covered", (0.05, 0.1, 0.2, 0.35, 0.5), bounds=(0, 1))
 @on_colors
 def occluding_patches(colors: Array, fraction: float, *, rng: Rng) -> Array:
-    """Cover seeded squares, an eighth of the image across, with flat grays. The truth stays whole."""
+    """Cover seeded squares, an eighth of the image across, with flat grays. The truth stays whole.
+
+    Parameters
+    ----------
+    image : array-like
+        Gray, RGB or RGBA, as 8- or 16-bit integers or as floats in [0, 1].
+    strength : float
+        The fraction of the area that is covered, from 0 to 1.
+    rng : numpy.random.Generator or int, optional
+        The generator, or seed, that draws the places and the grays. By default the run's seed.
+
+    Returns
+    -------
+    ndarray
+        A copy of the same shape and dtype.
+
+    Examples
+    --------
+    >>> covered = vt.degradations.occluding_patches(np.ones((40, 40)), 0.25)
+    >>> float((covered < 1).mean())
+    0.25
+    """
     height, width = colors.shape[:2]
     side = max(round(math.sqrt(height * width) / 8), 1)
     tops, lefts = (range(-int(rng.integers(side)), size, side) for size in (height, width))

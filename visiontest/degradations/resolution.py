@@ -24,13 +24,31 @@ _VERSION = 1
 
 
 def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_value: float | None = None) -> Dataset:
-    """Every item with its longer side at each of these numbers of pixels, as the condition `resolution`.
+    """Make a dataset with every item at several resolutions, and its truth rescaled too.
 
     Images are smoothed before they shrink. `boundaries` are redrawn, unbroken and one pixel wide; `mask`, `class_map`
     and `segmentations` take the nearest label; `points`, `boxes` and `lines` move with the pixels; `flow` and
     `disparity` scale with them; and `classes` stay. Other truth is left out.
 
-    edge_value: the gray value of edges, where boundary maps are not simply 0 for no edge and one value for edges.
+    Parameters
+    ----------
+    dataset : Dataset
+        Its items must have images, and no condition `resolution` yet.
+    resolutions : iterable of int
+        The lengths of the longer side, in pixels. The aspect ratio stays.
+    edge_value : float, optional
+        The gray value of edges, where boundary maps are not simply 0 for no edge and one value for edges.
+
+    Returns
+    -------
+    Dataset
+        Each id once for each length, which is its condition `resolution`. An item is rescaled when it is read.
+
+    Examples
+    --------
+    >>> dataset = vt.datasets.from_arrays([np.zeros((40, 80), np.uint8)])
+    >>> [(item.conditions, item.image.shape) for item in vt.degradations.at_resolutions(dataset, [20, 160])]
+    [({'resolution': 20}, (10, 20)), ({'resolution': 160}, (80, 160))]
     """
     dataset, sizes = as_dataset(dataset), list(choices(resolutions))
     whole = all(is_number(size) and 2 <= size <= MAX_PIXELS**0.5 and size % 1 == 0 for size in sizes)

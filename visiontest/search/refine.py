@@ -40,13 +40,49 @@ def best_parameters(
     max_refinements: int = 8,
     min_gain: float = 0.05,
 ) -> Best:
-    """Search the algorithm's ranges: `grid` values of each, then three of each around the best, at half the step.
+    """Search an algorithm's parameter ranges for the best score.
 
-    It refines `min_refinements` times, and then while a refinement improves the score by the fraction `min_gain`.
+    It tries `grid` values of each parameter in every combination, then refines: three values of each around the best,
+    at half the step. The trials stay out of the report.
 
-    evaluate: takes the algorithm with one setting bound. It returns a `Result` with one cell of `metric`;
-        or a number, whose direction is `better`; or None, for a setting that may not be chosen.
-    at_least: other metrics' limits, which a setting must reach. A flagged score is never chosen.
+    Parameters
+    ----------
+    algorithm : Algorithm
+        With the `parameters` to search.
+    evaluate : callable
+        Takes the algorithm with one setting bound. It returns a `Result` with one cell of `metric`; or a number; or
+        None, for a setting that may not be chosen. A flagged score is never chosen.
+    metric : str, optional
+        The metric to search on. Give it where `evaluate` returns a `Result`, and only there.
+    better : {"higher", "lower"}, optional
+        The good direction, which a plain number needs. By default the metric's.
+    at_least : dict of str to float, optional
+        Other metrics' limits, which a setting must reach in every cell.
+    grid : int
+        How many values of each parameter are tried first, from 2 up.
+    min_refinements : int
+        It refines this many times, and then while a refinement gains `min_gain`.
+    max_refinements : int
+        It never refines more often than this.
+    min_gain : float
+        The fraction of the best score by which a refinement must improve it, for another to follow.
+
+    Returns
+    -------
+    Best
+        With the best `parameters`, their `score`, the `algorithm` with them bound, and the `trials`: every setting
+        tried, with its score, or None where it could not be chosen.
+
+    Raises
+    ------
+    InputError
+        If the algorithm has no ranges, or no setting may be chosen.
+
+    Examples
+    --------
+    >>> gain = vt.Algorithm(lambda value, factor: value * factor, parameters={"factor": vt.Range(0, 8)})
+    >>> vt.search.best_parameters(gain, lambda tuned: abs(tuned(10) - 25), better="lower")
+    Best(parameters={'factor': 2.5}, score=0.0)
     """
     if not isinstance(algorithm, Algorithm) or not algorithm.parameters:
         raise InputError(

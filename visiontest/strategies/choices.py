@@ -39,7 +39,25 @@ def among(draw: st.DrawFn, values: Sequence[T]) -> T:
 
 
 def items(dataset: Any, /) -> st.SearchStrategy[Item]:
-    """The items of a dataset, shrinking toward the first. Nothing is loaded until an item's image is read."""
+    """A Hypothesis strategy for the items of a dataset.
+
+    Parameters
+    ----------
+    dataset : Dataset or list of Item
+        What to draw from. Nothing is loaded until an item's image is read.
+
+    Returns
+    -------
+    SearchStrategy of Item
+        It shrinks toward the first item.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> pets = vt.datasets.from_arrays(ids=["tom", "rex", "fido"], labels=["cat", "dog", "dog"])
+    >>> find(vt.strategies.items(pets), lambda item: item.label == "dog")
+    Item('rex', label='dog')
+    """
     return among(as_dataset(dataset))
 
 

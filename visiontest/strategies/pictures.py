@@ -26,9 +26,30 @@ def images(
     color: bool = False,
     dtype: DTypeLike = np.uint8,
 ) -> st.SearchStrategy[Array]:
-    """One to five boxes and ellipses with soft edges, on black. They shrink toward one white box.
+    """A Hypothesis strategy for images of one to five boxes and ellipses with soft edges, on black.
 
-    `shape` fixes the height and the width. `dtype` is uint8, uint16, or a float in [0, 1].
+    Parameters
+    ----------
+    shape : (int, int), optional
+        Fixes the height and the width, each from 8 up. By default each is drawn.
+    min_side, max_side : int
+        The range of the height and of the width, in pixels, where there is no `shape`.
+    color : bool
+        Make RGB images instead of gray ones.
+    dtype : dtype
+        uint8, uint16, or float32 or float64 in [0, 1].
+
+    Returns
+    -------
+    SearchStrategy of ndarray
+        H×W images, or H×W×3. They shrink toward one white box.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> simplest = find(vt.strategies.images(color=True), lambda image: True)
+    >>> simplest.shape, int(simplest.min()), int(simplest.max())
+    ((48, 48, 3), 0, 255)
     """
     if np.dtype(dtype).name not in _DTYPES:
         raise unknown("dtype", np.dtype(dtype).name, _DTYPES)
@@ -38,7 +59,28 @@ def images(
 def label_maps(
     *, shape: Size | None = None, min_side: int = 4, max_side: int = 32, min_labels: int = 2, max_labels: int = 12
 ) -> st.SearchStrategy[NDArray[np.int32]]:
-    """Partitions into the cells around a few sites, labelled from 0 without gaps. They shrink toward two stripes."""
+    """A Hypothesis strategy for label maps: partitions into the cells around a few sites.
+
+    Parameters
+    ----------
+    shape : (int, int), optional
+        Fixes the height and the width. By default each is drawn.
+    min_side, max_side : int
+        The range of the height and of the width, in pixels, where there is no `shape`.
+    min_labels, max_labels : int
+        The range of the number of regions.
+
+    Returns
+    -------
+    SearchStrategy of ndarray
+        H×W maps of int32, labelled from 0 without gaps. They shrink toward two stripes.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> find(vt.strategies.label_maps(shape=(2, 4)), lambda labels: True).tolist()
+    [[0, 0, 1, 1], [0, 0, 1, 1]]
+    """
     sizes = _sizes(shape, min_side, max_side, 1)
     check_range("labels", min_labels, max_labels, 1)
     if min_labels > (pixels := shape[0] * shape[1] if shape else min_side**2):

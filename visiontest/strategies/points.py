@@ -17,10 +17,26 @@ _GRID_POINTS = 100 * 100
 
 
 def point_sets(*, min_size: int = 3, max_size: int = 40) -> st.SearchStrategy[Floats]:
-    """Distinct points in the square from 0 to 100; some sets lie on whole pixels, and some between them.
+    """A Hypothesis strategy for distinct points in the square from 0 to 100.
 
-    Three or more never lie all on one line. They shrink toward the triangle (0, 0), (10, 0), (0, 20), which no
-    rotation or reflection maps onto itself.
+    Some sets lie on whole pixels, and some between them. Three or more points never lie all on one line.
+
+    Parameters
+    ----------
+    min_size, max_size : int
+        The range of the number of points, from 0 to 10,000.
+
+    Returns
+    -------
+    SearchStrategy of ndarray
+        N×2 floats. They shrink toward the triangle (0, 0), (10, 0), (0, 20), which no rotation or reflection maps onto
+        itself.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> find(vt.strategies.point_sets(), lambda points: True).tolist()
+    [[0.0, 0.0], [10.0, 0.0], [0.0, 20.0]]
     """
     check_range("size", min_size, max_size, 0)
     if max_size > _GRID_POINTS:
@@ -29,16 +45,49 @@ def point_sets(*, min_size: int = 3, max_size: int = 40) -> st.SearchStrategy[Fl
 
 
 def contours(*, min_size: int = 4, max_size: int = 60) -> st.SearchStrategy[Floats]:
-    """Simple closed curves about 100 wide, as polygons whose last point joins the first.
+    """A Hypothesis strategy for simple closed curves about 100 wide, as polygons whose last point joins the first.
 
-    They run counterclockwise as the image is seen, and shrink toward a diamond with whole coordinates.
+    Parameters
+    ----------
+    min_size, max_size : int
+        The range of the number of points, from 3 up.
+
+    Returns
+    -------
+    SearchStrategy of ndarray
+        N×2 floats that run counterclockwise as the image is seen. They shrink toward a diamond with whole coordinates.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> find(vt.strategies.contours(), lambda contour: True).tolist()
+    [[100.0, 50.0], [50.0, 0.0], [0.0, 50.0], [50.0, 100.0]]
     """
     check_range("size", min_size, max_size, 3)
     return _contours(min_size, max_size)
 
 
 def subsets(points: ArrayLike, /, *, min_size: int = 1) -> st.SearchStrategy[Array]:
-    """Some of the points, in their order: a run, or a random choice. They shrink toward the first few."""
+    """A Hypothesis strategy for some of the points, in their order: a run, or a random choice.
+
+    Parameters
+    ----------
+    points : array-like
+        The whole, with a point in each row. A run may go on from its last point to its first.
+    min_size : int
+        The fewest points to keep.
+
+    Returns
+    -------
+    SearchStrategy of ndarray
+        The rows that are kept, which may be all. They shrink toward the first few.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> find(vt.strategies.subsets([[0, 0], [4, 0], [4, 3]], min_size=2), lambda part: True).tolist()
+    [[0, 0], [4, 0]]
+    """
     every = np.array(points)
     if every.ndim < 1 or not 0 <= min_size <= len(every):
         size = counted(len(every) if every.ndim else 0, "point")

@@ -26,10 +26,31 @@ def isometries(
     lossless: bool = False,
     max_shift: float = MAX_SHIFT,
 ) -> st.SearchStrategy[Transform]:
-    """A flip, then a rotation, then a translation of up to `max_shift` along each axis.
+    """A Hypothesis strategy for isometries: a flip, then a rotation, then a translation.
 
-    Angles cover the circle evenly, and shifts every order of magnitude. `lossless=True` gives quarter turns,
-    flips and whole-pixel shifts. They shrink toward the identity, by way of 90° and round shifts.
+    Angles cover the circle evenly, and shifts every order of magnitude.
+
+    Parameters
+    ----------
+    rotation, reflection, translation : bool
+        Whether a transform may turn, flip and shift.
+    lossless : bool
+        Give only quarter turns, flips and whole-pixel shifts.
+    max_shift : float
+        The largest shift along each axis, in pixels.
+
+    Returns
+    -------
+    SearchStrategy of Transform
+        About the origin; `Transform.centered` puts one on an image's center. They shrink toward the identity, by way of
+        90° and round shifts.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> turns = vt.strategies.isometries(reflection=False, translation=False, lossless=True)
+    >>> find(turns, lambda transform: transform != vt.Transform.identity())
+    vt.Transform.rotation(90)
     """
     return _transforms(rotation, reflection, _reach(translation, max_shift), lossless)
 
@@ -42,7 +63,29 @@ def similarities(
     translation: bool = True,
     max_shift: float = MAX_SHIFT,
 ) -> st.SearchStrategy[Transform]:
-    """Isometries after a scaling by a factor in the range `scale`, even on a log scale."""
+    """A Hypothesis strategy for similarities: a scaling, then one of `isometries`.
+
+    Parameters
+    ----------
+    scale : (float, float)
+        The least and the greatest factor. Factors are spread evenly on a log scale.
+    rotation, reflection, translation : bool
+        Whether a transform may turn, flip and shift.
+    max_shift : float
+        The largest shift along each axis, in pixels.
+
+    Returns
+    -------
+    SearchStrategy of Transform
+        About the origin.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> scalings = vt.strategies.similarities(rotation=False, reflection=False, translation=False)
+    >>> find(scalings, lambda transform: transform != vt.Transform.identity())
+    vt.Transform.scale(2)
+    """
     return _transforms(rotation, reflection, _reach(translation, max_shift), False, _checked_scales(scale))
 
 
@@ -53,7 +96,34 @@ def affine_transforms(
     reflection: bool = True,
     max_shift: float = MAX_SHIFT,
 ) -> st.SearchStrategy[Transform]:
-    """Similarities after a stretch in any direction. No direction grows over `max_condition` times another."""
+    """A Hypothesis strategy for affine transforms: a stretch in any direction, then one of `similarities`.
+
+    Parameters
+    ----------
+    max_condition : float
+        No direction grows over this many times another. With 1 there is no stretch.
+    scale : (float, float)
+        The least and the greatest factor of the scaling that follows the stretch.
+    reflection : bool
+        Whether a transform may flip.
+    max_shift : float
+        The largest shift along each axis, in pixels.
+
+    Returns
+    -------
+    SearchStrategy of Transform
+        About the origin.
+
+    Examples
+    --------
+    >>> from hypothesis import given, settings
+    >>> @settings(max_examples=20, deadline=None)
+    ... @given(vt.strategies.affine_transforms())
+    ... def test_midpoints_stay_midpoints(transform):
+    ...     start, middle, end = transform([[0, 0], [5, 1], [10, 2]])
+    ...     assert np.allclose(middle, (start + end) / 2)
+    >>> test_midpoints_stay_midpoints()
+    """
     if not 1 <= max_condition < math.inf:
         raise InputError(f"max_condition={max_condition!r} is no condition number. Give a finite number from 1 up.")
     rest = similarities(scale=scale, reflection=reflection, max_shift=max_shift)

@@ -103,3 +103,9 @@ def crossing(measured):
     noise[:2] -= noise[:2].mean(axis=2, keepdims=True)
     rising = np.linspace(-0.45, 0.45, 10)[:, None]
     return measured({"flat": noise[0], "rising": rising + noise[1], "low": noise[2] - 5, "twin": noise[3] - 5})
+
+
+@pytest.fixture
+def no_repeated_calls(monkeypatch):
+    """For tests that count calls: the first ones are not repeated to see whether the algorithm has a memory."""
+    monkeypatch.setattr("visiontest.runner.caller._REMEMBERED", 0)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import visiontest as vt
+from visiontest.base.run import Run, use_run
 
 API = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "make_api.py"))
 NAMES = dict(API["public_names"]())
@@ -40,5 +41,6 @@ def test_parameters_and_returns_are_described(name):
 def test_the_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     example = doctest.DocTestParser().get_doctest(inspect.getdoc(EVERYTHING[name]), {"vt": vt, "np": np}, name, None, 0)
-    outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(example)
+    with use_run(Run()):  # as in a script, without the plugin
+        outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(example)
     assert (outcome.failed, outcome.attempted > 0) == (0, True)

@@ -20,7 +20,7 @@ def test_a_task_is_swept_along_its_own_degradations(grays):
 
 
 def test_a_task_has_a_breaking_point(grays):
-    result = vt.evaluate.breaking_point(np.mean, grays, task=METERING, metric="error", limit=26)
+    result = vt.evaluate.breaking_point(np.mean, grays, task=METERING, limit=26)
     assert result.score("breaking_point") == pytest.approx(26 / 255, abs=0.2 / 64)
 
 
@@ -87,7 +87,10 @@ def test_a_baseline_notices_a_changed_task(grays, tmp_path, change, search):
         (lambda data: vt.evaluate.sweep(np.mean, data), "either metrics= or task="),
         (lambda data: vt.evaluate.sweep(np.mean, data, task=METERING, metrics="iou"), "either metrics= or task="),
         (lambda data: vt.evaluate.sweep(np.mean, data, task="metering"), "is not a task"),
-        (lambda data: vt.evaluate.breaking_point(np.mean, data, task=METERING, limit=1), "Choose from: 'error'"),
+        (
+            lambda data: vt.evaluate.breaking_point(np.mean, data, task=METERING, metric="eror", limit=1),
+            "Choose from: 'error'",
+        ),
         (
             lambda data: vt.evaluate.sweep(
                 np.mean, data, task=vt.Task("t", metrics={"error": ERROR}, inputs=lambda case: case.image)
@@ -132,7 +135,7 @@ class TestCleanOnce:
     def test_it_is_run_once_and_starts_every_curve(self, grays):
         seen = []
         result = vt.evaluate.sweep(lambda image: seen.append(1) or image.mean(), grays, task=METERING, jobs=1, **THREE)
-        assert len(seen) == 6 * 4
+        assert len(seen) == 6 * 4 + 1  # the first call is repeated at the end
         assert [result.score("error", degradation=name, severity=0) for name in THREE["degradations"]] == [0, 0, 0]
 
     def test_it_is_stored_once(self, grays, tmp_path):

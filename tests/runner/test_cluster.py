@@ -1,5 +1,6 @@
 """A real Dask scheduler and two workers, on loopback."""
 
+import importlib
 import os
 import socket
 import subprocess
@@ -9,6 +10,8 @@ import pytest
 from PIL import Image
 
 import visiontest as vt
+from visiontest.base.run import Run, use_run
+from visiontest.base.settings import Settings
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
@@ -86,4 +89,23 @@ def test_identical_numbers_with_a_worker_killed_midway(project, cluster, monkeyp
     project.runpytest_subprocess(f"--vision-scheduler={address}").assert_outcomes(passed=1)
     assert [worker.poll() for worker in workers] == [-9, None]
     here, there = (vt.load_result(project.path / name).to_pandas(per_item=True) for name in ("here.json", "there.json"))
-    assert here.equals(there)
+    assert here[here.metric != "seconds"].equals(there[there.metric != "seconds"])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_state_travels_and_losing_the_last_worker_fails_the_test(cluster, tmp_path, monkeypatch):
+    address, _ = cluster
+    (tmp_path / "shared_settings.py").write_text("LEVEL = 0\ndef level(image): return LEVEL")  # beside the workers too
+    monkeypatch.syspath_prepend(tmp_path)
+    settings, main = importlib.import_module("shared_settings"), os.getpid()
+    monkeypatch.setitem(sys.modules, "shared_settings", settings)
+    monkeypatch.setattr(settings, "LEVEL", 7)
+    monkeypatch.setattr("visiontest.runner.pools.WORKER_WAIT_SECONDS", 2)
+
+    def run(algorithm):
+        with use_run(Run(settings=Settings(scheduler=address))):
+            return vt.Runner({"a": algorithm}).map(lambda callers, task: callers["a"](0, item="a").output, range(6))
+
+    assert run(settings.level) == [7] * 6
+    with pytest.raises(vt.AlgorithmError, match="lost its last worker, and none came back within 2 s"):
+        run(lambda image: 0 if os.getpid() == main else os.kill(os.getpid(), 9))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields, replace
@@ -21,6 +21,9 @@ class Recorder:
     def result(self, result: Any) -> None:
         """A protocol has finished."""
 
+    def advice(self, text: str) -> None:
+        """Something that would make the test quicker."""
+
     def outcome(self, outcome: Any) -> None:
         """A gate has decided, and has not raised yet."""
 
@@ -38,6 +41,15 @@ class CurrentTest:
     baselines_used: set[Path] = field(default_factory=set)
 
 
+@dataclass(frozen=True)
+class Caution:
+    """What every verdict on an algorithm must mention. A `doubtful` one also gives a warning."""
+
+    algorithm: str
+    text: str
+    doubtful: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Run:
     settings: Settings = field(default_factory=Settings)
@@ -48,6 +60,8 @@ class Run:
     siblings: int = 1
     # A debugger or a patched module exists in this process alone.
     in_process: bool = False
+    # What runners have noticed about their algorithms, with the test, until a result takes it over.
+    cautions: list[tuple[CurrentTest | None, Caution]] = field(default_factory=list)
 
 
 _current: ContextVar[Run | None] = ContextVar("visiontest_run", default=None)
@@ -107,6 +121,13 @@ def configure(**settings: Any) -> Iterator[None]:
     run = current_run()
     with use_run(replace(run, settings=replace(run.settings, **settings))):
         yield
+
+
+def take_cautions(algorithms: Collection[object]) -> tuple[Caution, ...]:
+    run = current_run()
+    taken = [entry for entry in run.cautions if entry[0] is run.test and entry[1].algorithm in algorithms]
+    run.cautions[:] = [entry for entry in run.cautions if entry[0] is run.test and entry not in taken]
+    return tuple(dict.fromkeys(caution for _, caution in taken))
 
 
 def resolve_seed(seed: int | None) -> int:

@@ -3,11 +3,13 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from typing import Any, Literal, TypeVar
 
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.precomputed import Precomputed
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,20 @@ class Factory:
         return Factory, (self.load,)
 
 
+def _inheriting_options(cls: type[T]) -> type[T]:
+    """Wrapping an `Algorithm` keeps each of its options that is not stated anew, even at the default."""
+    plain = cls.__init__
+
+    @functools.wraps(plain)
+    def init(self: T, fn: Any, **options: Any) -> None:
+        inner = {f.name: getattr(fn, f.name) for f in fields(Algorithm)} if isinstance(fn, cls) else {"fn": fn}
+        plain(self, **{**inner, **options})
+
+    cls.__init__ = init  # type: ignore[method-assign, assignment]
+    return cls
+
+
+@_inheriting_options
 @dataclass(frozen=True, eq=False)
 class Algorithm:
     """A callable, with how to search and run it.
@@ -115,7 +131,7 @@ class Algorithm:
     ----------
     fn : callable
         The algorithm. It may also be a model with `predict`, a `vt.Precomputed`, or another `Algorithm`, which keeps
-        the options that are left at their defaults here.
+        the options that are not stated here.
     parameters : dict of str to Range, optional
         The ranges that a search may vary. Values reach `fn` as keywords.
     timeout : float, optional
@@ -159,8 +175,6 @@ class Algorithm:
     _adapters: tuple[Callable[[Any], Any], ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
-        if isinstance(self.fn, Algorithm):
-            self._absorb(self.fn)
         if not (callable(self.fn) or isinstance(self.fn, Factory | Precomputed) or hasattr(self.fn, "predict")):
             raise InputError(
                 f"{self.fn!r:.80} is not an algorithm. Pass a function, not its output, or a dict of functions."
@@ -176,13 +190,6 @@ class Algorithm:
                 raise InputError(
                     f"The parameter {parameter!r} is {values!r}. Give vt.Range(low, high), or fix it with .bind()."
                 )
-
-    def _absorb(self, inner: "Algorithm") -> None:
-        """`Algorithm(reference, timeout=5)` keeps whatever it does not state anew."""
-        plain = Algorithm(print)
-        for option, value in vars(inner).items():
-            if option == "fn" or getattr(self, option) == getattr(plain, option):
-                object.__setattr__(self, option, value)
 
     @classmethod
     def from_factory(cls, load: Callable[[], Any], /, **options: Any) -> "Algorithm":

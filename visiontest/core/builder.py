@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError, listing, unknown
-from visiontest.base.run import current_run
+from visiontest.base.run import current_run, take_cautions
 from visiontest.core.cell import Cell
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
@@ -82,6 +82,7 @@ class ResultBuilder:
             method=method,
         )
         self._entries: dict[str, dict[object, Cell | tuple[Where, dict[str, list[Rows]]]]] = {n: {} for n in metrics}
+        self._controls: dict[str, dict[str, dict[object, Cell]]] = {}
         self._flags: list[Flag] = []
         self._failures: list[Failure] = []
         self._notes: dict[str, None] = {}
@@ -131,7 +132,7 @@ class ResultBuilder:
         ids : sequence of str
             The items' ids.
         values : array-like
-            For each id, a value as `add` takes it. An array given to several metrics is kept, and saved, once.
+            For each id, a value as `add` takes it. An array given to several metrics is saved once.
         algorithm : str
             The algorithm's name.
         **where : str or number
@@ -223,6 +224,33 @@ class ResultBuilder:
         place = {axis: axis_value(axis, value) for axis, value in where.items()}
         self._study = replace(self._study, clean=(*self._study.clean, place))
 
+    def mark_unchanged(self, **where: Any) -> None:
+        """Say that a degradation left every input as it was. A gate on nothing but such places, and clean ones, fails.
+
+        Parameters
+        ----------
+        **where : str or number
+            The place, such as `degradation="saturation", severity=5`.
+        """
+        place = {axis: axis_value(axis, value) for axis, value in where.items()}
+        self._study = replace(self._study, unchanged=(*self._study.unchanged, place))
+
+    def add_control(self, control: str, metric: str, ids: Sequence[str], values: Any, /, **where: Any) -> None:
+        """Add what a trivial algorithm scores. One that is no better passes no gate in its favor.
+
+        Parameters
+        ----------
+        control : str
+            Its name, such as `"chance"`.
+        metric, ids, values
+            As for `add_cell`.
+        **where : str or number
+            Only those axes that its score depends on. Adding a place again replaces it.
+        """
+        place = {axis: axis_value(axis, value) for axis, value in where.items()}
+        cell = Cell(self._metrics[metric], place, tuple(ids), self._checked(metric, ids, values, place))
+        self._controls.setdefault(control, {}).setdefault(metric, {})[where_key(place)] = cell
+
     def note(self, text: str) -> None:
         """Tell the reader something, without failing any gate.
 
@@ -276,6 +304,8 @@ class ResultBuilder:
         study = replace(
             self._study,
             provenance=provenance(),
+            controls={name: {m: tuple(own.values()) for m, own in by.items()} for name, by in self._controls.items()},
+            cautions=take_cautions({cell.where["algorithm"] for own in cells.values() for cell in own}),
             notes=tuple(self._notes),
             details=describe(details or {}),
             views=views,
@@ -302,6 +332,9 @@ class ResultBuilder:
             raise InputError(f"The items {listing(sorted(strangers))} are not in the dataset. Use its own ids.")
         metric = self._metrics[name]
         rows = as_rows(values, metric.columns)
+        # The caller may fill its array again, unless it has made it read-only.
+        if isinstance(values, np.ndarray) and values.flags.writeable and np.may_share_memory(rows, values):
+            rows = rows.copy()
         bad, problem = holds_nan(rows), "Make the algorithm and the metric give a number for every item."
         if metric.reduction == "mean" and not bad.any():
             if rows.shape[1] != 1:

@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from visiontest.base.errors import InputError, listing
+from visiontest.base.orphans import end_with_this_process, kill_group
 from visiontest.formats.images import MAP_SUFFIXES, read_map
 from visiontest.formats.text import read_numbers
 
@@ -78,14 +79,27 @@ class Command:
                 )
             values["output"] = str(output)
             filled = [_PLACEHOLDER.sub(lambda m: values.get(m[1], m[0]), part) for part in self.arguments[1:]]
-            finished = subprocess.run(
-                [self.arguments[0], *filled], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-            )
-            if finished.returncode:
-                raise RuntimeError(
-                    f"{self.name} exited with status {finished.returncode}: {finished.stderr.strip()[-2000:]}"
-                )
-            return self._read(output) if "output" in used else _printed_answer(finished.stdout)
+            printed = self._run(filled)
+            return self._read(output) if "output" in used else _printed_answer(printed)
+
+    def _run(self, arguments: Sequence[str]) -> str:
+        with subprocess.Popen(
+            [self.arguments[0], *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            errors="replace",
+            start_new_session=True,
+        ) as process:
+            end_with_this_process(process.pid, group=True)
+            try:
+                printed, complaints = process.communicate()
+            except BaseException:
+                kill_group(process.pid)
+                raise
+        if process.returncode:
+            raise RuntimeError(f"{self.name} exited with status {process.returncode}: {complaints.strip()[-2000:]}")
+        return printed
 
     def _write(self, data: Any, stem: Path) -> Path:
         if self.input_suffix == ".npy":

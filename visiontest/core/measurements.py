@@ -18,6 +18,8 @@ from visiontest.core.where import AxisValue, in_words, is_number, where_key, wit
 from visiontest.stats import intervals
 from visiontest.stats.rows import content_of
 
+# The control that every metric has: its worst possible value.
+WORST = "worst"
 T = TypeVar("T", Cell, Failure, Flag)
 
 
@@ -35,6 +37,7 @@ class Measurements:
     _steps: tuple[str, ...] = ()
     # A call on clean input is listed once in `failures`, and here at the start of every degradation's curve.
     _every_failure: tuple[Failure, ...] = ()
+    _controls_off: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_every_failure", self._every_failure or self.failures)
@@ -163,6 +166,25 @@ class Measurements:
             _whole=self._root,
             _steps=(*self._steps, in_words(where)),
         )
+
+    def without_controls(self, *names: str) -> Self:
+        """The same result, with gates no longer holding its algorithms to these trivial ones.
+
+        Parameters
+        ----------
+        *names : str
+            As a failing gate names them, such as `"blank"`, `"commonest class"` or `"worst"`.
+
+        Returns
+        -------
+        Result
+            A new one; this one stays as it is.
+        """
+        known = [*self._study.controls, WORST]
+        for name in names or [None]:
+            if name not in known:
+                raise unknown("control", name, known)
+        return replace(self, _whole=self._root, _controls_off=(*self._controls_off, *names))
 
     def mean(self, *, over: str | Sequence[str]) -> Self:
         """The result with these axes averaged away; every cell weighs the same.

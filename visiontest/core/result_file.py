@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from visiontest.base.run import Caution
 from visiontest.core.cell import Cell
 from visiontest.core.measurements import Measurements
 from visiontest.core.metric import Metric
@@ -28,6 +29,11 @@ def result_text(result: Measurements, views: Sequence[View]) -> str:
         "method": study.method,
         "notes": LineByLine(list(study.notes)),
         "details": dict(study.details),
+        "controls": LineByLine(
+            {name: _encode_metrics(study, own, list(study.items), None) for name, own in study.controls.items()}
+        ),
+        "unchanged": [dict(place) for place in study.unchanged],
+        "cautions": [asdict(caution) for caution in study.cautions],
         "selection": list(result._steps),
         "views": LineByLine(to_plain(views)),
     }
@@ -41,6 +47,26 @@ def encode_measurements(
     # Items that were not scored are recorded too, since they may have been the references or the distractors.
     order = sorted if kind == BASELINE_FORMAT else list
     ids = order(result.ids)
+    return {
+        "format": kind,
+        "version": VERSIONS[kind],
+        "protocol": study.protocol,
+        "protocol_version": study.version,
+        "dataset": study.dataset,
+        "seed": study.seed,
+        "recipe": LineByLine(dict(study.recipe)),
+        "provenance": dict(study.provenance),
+        "clean": [dict(place) for place in study.clean],
+        "items": LineByLine({item_id: _encode_record(study.items[item_id]) for item_id in order(study.items)}),
+        "metrics": _encode_metrics(study, cells, ids, digits),
+        "flags": LineByLine([asdict(flag) for flag in result.flags]),
+        "failures": LineByLine([asdict(failure) for failure in result._every_failure]),
+    }
+
+
+def _encode_metrics(
+    study: Study, cells: Mapping[str, Sequence[Cell]], ids: Sequence[str], digits: int | None
+) -> LineByLine:
     metrics: dict[str, Any] = {}
     for position, (name, own) in enumerate(cells.items()):
         twin = next((other for other in list(cells)[:position] if _same_statistics(own, cells[other])), None)
@@ -53,25 +79,11 @@ def encode_measurements(
                 **({"statistics_of": twin} if twin else {"items": LineByLine(_encode_items(stored, ids, digits))}),
             }
         )
-    return {
-        "format": kind,
-        "version": VERSIONS[kind],
-        "protocol": study.protocol,
-        "protocol_version": study.version,
-        "dataset": study.dataset,
-        "seed": study.seed,
-        "recipe": LineByLine(dict(study.recipe)),
-        "provenance": dict(study.provenance),
-        "clean": [dict(place) for place in study.clean],
-        "items": LineByLine({item_id: _encode_record(study.items[item_id]) for item_id in order(study.items)}),
-        "metrics": LineByLine(metrics),
-        "flags": LineByLine([asdict(flag) for flag in result.flags]),
-        "failures": LineByLine([asdict(failure) for failure in result._every_failure]),
-    }
+    return LineByLine(metrics)
 
 
 def decode_measurements(document: Mapping[str, Any], as_class: type[M]) -> M:
-    """Version 1 is version 2 without `clean`, `same_as` and tables."""
+    """Version 1 is version 2 without tables, `same_as`, `clean`, `controls`, `unchanged` and `cautions`."""
     study = Study(
         protocol=document["protocol"],
         version=document["protocol_version"],
@@ -84,13 +96,25 @@ def decode_measurements(document: Mapping[str, Any], as_class: type[M]) -> M:
             for item_id, record in document["items"].items()
         },
         clean=tuple(document.get("clean", ())),
+        controls={name: _decode_metrics(own) for name, own in document.get("controls", {}).items()},
+        unchanged=tuple(document.get("unchanged", ())),
+        cautions=tuple(Caution(**caution) for caution in document.get("cautions", ())),
         method=document.get("method", ""),
         notes=tuple(document.get("notes", ())),
         details=document.get("details", {}),
         views=from_plain(document.get("views")) or None,
     )
+    cells = _decode_metrics(document["metrics"])
+    if not cells or not all(cells.values()):
+        raise ValueError("it holds no measurements")
+    flags = tuple(Flag(f["reason"], tuple(f["metrics"]), f["where"], tuple(f["items"])) for f in document["flags"])
+    failures = tuple(Failure(**failure) for failure in document["failures"])
+    return as_class(study, cells, flags, failures, _steps=tuple(document.get("selection", ())))
+
+
+def _decode_metrics(metrics: Mapping[str, Any]) -> dict[str, tuple[Cell, ...]]:
     cells: dict[str, tuple[Cell, ...]] = {}
-    for name, entry in document["metrics"].items():
+    for name, entry in metrics.items():
         definition = entry["definition"]
         metric = Metric(**{**definition, "bounds": tuple(map(float, definition.get("bounds", ("-inf", "inf"))))})
         if "statistics_of" in entry:
@@ -104,11 +128,7 @@ def decode_measurements(document: Mapping[str, Any], as_class: type[M]) -> M:
             Cell(metric, cell["where"], ids, rows, cell.get("parts", 1), tuple(cell.get("mean_of", ())))
             for cell, (ids, rows) in zip(entry["cells"], columns, strict=True)
         )
-    if not cells or not all(cells.values()):
-        raise ValueError("it holds no measurements")
-    flags = tuple(Flag(f["reason"], tuple(f["metrics"]), f["where"], tuple(f["items"])) for f in document["flags"])
-    failures = tuple(Failure(**failure) for failure in document["failures"])
-    return as_class(study, cells, flags, failures, _steps=tuple(document.get("selection", ())))
+    return cells
 
 
 def _number(value: float, digits: int | None) -> int | float | str:

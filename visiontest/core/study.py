@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from visiontest.base.run import Caution
+from visiontest.core.cell import Cell
 from visiontest.core.views import Picture, View
 from visiontest.core.where import AxisValue, Where, where_key, without
 
@@ -51,6 +53,11 @@ class Study:
     views: Sequence[View] | Callable[[Any], Sequence[View]] | None = None
     pictures: Callable[[str, Where], Sequence[Picture]] | None = None
     rebuild: Callable[[str, Where], str] | None = None
+    # For each trivial algorithm and metric, its cells. They have only those axes that a control depends on.
+    controls: Mapping[str, Mapping[str, tuple[Cell, ...]]] = field(default_factory=dict)
+    # The places at which a degradation left every input as it was.
+    unchanged: tuple[Where, ...] = ()
+    cautions: tuple[Caution, ...] = ()
     # The places, such as {"degradation": "fog", "severity": 0}, that all stand for one run on clean input.
     clean: tuple[Where, ...] = ()
 

@@ -160,7 +160,7 @@ def _add(builder: ResultBuilder, space: SearchSpace, search: _Search, claim: str
     if search.seconds:
         add_rows(builder, "seconds", items, np.array([[np.median(search.seconds[item])] for item in items]), **where)
     if search.degradation == next(iter(space.spans)):
-        space.flag_constant(builder, items, without(where, "degradation"))
+        space.finish(builder, items, without(where, "degradation"))
     found = {**where, **bisection.findings()}
     if found["holds_at"] is None:
         # The neutral strength stands in for it, and a gate could take JPEG quality 100 for a good score.

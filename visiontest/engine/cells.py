@@ -12,6 +12,7 @@ from visiontest.core.builder import ResultBuilder
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.where import where_key
+from visiontest.engine.findings import Findings
 from visiontest.stats.rows import holds_nan
 
 
@@ -62,3 +63,11 @@ def add_rows(builder: ResultBuilder, metric: str, items: Sequence[Item], rows: A
     if known:
         rows = rows if len(known) == len(rows) else rows[known]
         builder.add_cell(metric, [items[index].id for index in known], rows, **{**where, **items[0].conditions})
+
+
+def add_controls(builder: ResultBuilder, items: Sequence[Item], findings: Sequence[Findings]) -> None:
+    """Those that were scored on every one of these items, which share their conditions."""
+    for key in findings[0].controls:
+        if all(key in found.controls for found in findings):
+            rows = np.stack([found.controls[key] for found in findings])
+            builder.add_control(*key, [item.id for item in items], rows, **items[0].conditions)

@@ -39,6 +39,8 @@ class Findings:
 
     values: for each metric, conditions × repeats × statistics; NaN where there is none.
     flags: for each condition and reason, the metrics that raised it.
+    unchanged: the conditions that left the image as it was.
+    controls: for each control and metric, its statistics on the clean image. Only an item's first entrant has them.
     compared: the metrics that read the clean output; `digest` stands for that output.
     """
 
@@ -46,6 +48,8 @@ class Findings:
     errors: dict[int, str] = field(default_factory=dict)
     flags: dict[tuple[int, str], dict[str, None]] = field(default_factory=dict)
     facts: dict[int, dict[str, Any]] = field(default_factory=dict)
+    unchanged: tuple[int, ...] = ()
+    controls: dict[tuple[str, str], Array] = field(default_factory=dict)
     compared: tuple[str, ...] = ()
     digest: str = ""
 

@@ -27,8 +27,8 @@ from visiontest.runner.invoke import Durations, Seconds
 from visiontest.runner.runner import Runner
 from visiontest.stats.rows import as_rows, holds_nan
 
-# Some requests, and the algorithms that answer them together.
-Batch = tuple[Sequence[Request], Sequence[str]]
+# Some requests, the algorithms that answer them together, and whether to score the controls too.
+Batch = tuple[Sequence[Request], Sequence[str], bool]
 
 
 def _seconds(output: Any, case: Case) -> float:
@@ -63,10 +63,15 @@ class Loop:
     seed: int
     repeats: int = 1
 
-    def run(self, runner: Runner, requests: Sequence[Request], description: str) -> list[dict[Entrant, Findings]]:
+    def run(
+        self, runner: Runner, requests: Sequence[Request], description: str, *, controls: bool = True
+    ) -> list[dict[Entrant, Findings]]:
         """For each request, each entrant's findings."""
         jobs = list(self._groups(runner, requests))
-        groups = [([requests[index] for index in indices], names) for indices, names in jobs]
+        first = next(iter(runner.algorithms))
+        groups = [
+            ([requests[index] for index in indices], names, controls and first in names) for indices, names in jobs
+        ]
         merged: list[dict[Entrant, Findings]] = [{} for _ in requests]
         for (indices, _), answers in zip(jobs, runner.map(self, groups, description=description), strict=True):
             for index, answer in zip(indices, answers, strict=True):
@@ -90,7 +95,7 @@ class Loop:
             yield from ((list(own[start : start + size]), names) for start in range(0, len(own), size))
 
     def __call__(self, callers: Mapping[str, Caller], group: Batch) -> list[dict[Entrant, Findings]]:
-        requests, names = group
+        requests, names, with_controls = group
         works = [ItemWork(self, request, {name: callers[name] for name in names}) for request in requests]
         conditions = list(dict.fromkeys(condition for work in works for condition in work.entrants))
         first = requests[0].item.id
@@ -98,7 +103,7 @@ class Loop:
         for condition in conditions:
             for repeat in range(1 if condition == CLEAN else self.repeats):
                 self._try([work for work in works if condition in work.entrants], condition, repeat)
-        return [work.findings for work in works]
+        return [work.finish(with_controls) for work in works]
 
     def _try(self, works: list["ItemWork"], condition: Condition, repeat: int) -> None:
         turn = (condition.name, condition.strength), repeat
@@ -131,10 +136,43 @@ class ItemWork:
         self._rows = {condition: row for row, condition in enumerate(wanted)}
         self._clean: dict[Entrant, Call] = {}
         self._shared: dict[Any, Any] = {}
+        self._changed = {CLEAN}
 
     def degrade(self, condition: Condition, repeat: int) -> Degraded:
         made = self.loop.task._degrade(self.item, self.image, condition, self.loop.seed, repeat)
+        if condition not in self._changed and not np.array_equal(made.image, self._clean_input):
+            self._changed.add(condition)
         return made._replace(image=_read_only(made.image))
+
+    @functools.cached_property
+    def _clean_input(self) -> Any:
+        return self.loop.task._degrade(self.item, self.image, CLEAN, self.loop.seed, 0).image
+
+    def finish(self, with_controls: bool) -> dict[Entrant, Findings]:
+        unchanged = tuple(self._rows[condition] for condition in self.entrants if condition not in self._changed)
+        for findings in self.findings.values():
+            findings.unchanged = unchanged
+        if with_controls and self.findings:
+            next(iter(self.findings.values())).controls = dict(self._control_rows())
+        return self.findings
+
+    def _control_rows(self) -> Iterator[tuple[tuple[str, str], Any]]:
+        """Not by a metric that reads the clean output, since there a control only agrees with itself."""
+        for control, makers in self.loop.task._controls.items():
+            for name in filter(self.loop.metrics.__contains__, makers):
+                case, metric = (
+                    Case(self.item, self.image, CLEAN, 0, self.degrade(CLEAN, 0), _no_output),
+                    self.loop.metrics[name],
+                )
+                case.shared = self._shared
+                assert metric.fn is not None
+                try:
+                    yield (control, name), as_rows([metric.fn(makers[name](case), case)], metric.columns)[0]
+                except _CleanCallFailed:
+                    continue
+                except Exception as error:
+                    error.add_note(f"In the metric {name!r}, for the control {control!r} on {_named(case)}.")
+                    raise
 
     def case(self, entrant: Entrant, condition: Condition, repeat: int, degraded: Degraded) -> Case:
         case = Case(self.item, self.image, condition, repeat, degraded, functools.partial(self._clean_output, entrant))
@@ -219,6 +257,10 @@ class ItemWork:
         if self._clean[entrant].error is not None:
             raise _CleanCallFailed(f"on the clean image {self._clean[entrant].error}")
         return self._clean[entrant].output
+
+
+def _no_output() -> Any:
+    raise _CleanCallFailed
 
 
 def _read_only(value: Any) -> Any:

@@ -13,8 +13,9 @@ from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.where import Where
 from visiontest.degradations.choosing import for_each, users_own
-from visiontest.degradations.condition import Condition
+from visiontest.degradations.condition import CLEAN, Condition
 from visiontest.engine.bisection import Span
+from visiontest.engine.cells import add_controls
 from visiontest.engine.evidence import Replay, Shown
 from visiontest.engine.findings import Entrant, Findings, Request, over_repeats, stacked
 from visiontest.engine.loop import SECONDS, Loop
@@ -55,7 +56,8 @@ class SearchSpace(Protocol):
 
     def measure(self, probes: Sequence[Probe]) -> Iterator[tuple[Probe, Measured]]: ...
 
-    def flag_constant(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None: ...
+    def finish(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
+        """Add the controls and flags of one algorithm, on items that share their conditions."""
 
     def evidence(self, locate: Callable[[Item, Where], Probe]) -> dict[str, Any]:
         """`pictures` and `rebuild`, for the result."""
@@ -90,6 +92,7 @@ class ImageSpace:
         self._loop = Loop(task, {"seconds": SECONDS, name: self.metric, **extras}, runner.seed, repeats)
         self.scanned: dict[tuple[Item, str], Findings] = {}
         self._worst_repeats: dict[Probe, int] = {}
+        self._changed: set[tuple[Item, str]] = set()
         self._conditions: dict[tuple[str, float], Condition] = {}
         self.recipe = {"degradations": users_own(self._degradations), "metrics": {}, **task._recipe()}
         if task.version != 1:
@@ -101,7 +104,8 @@ class ImageSpace:
             entrants = wanted.setdefault(probe.item, {}).setdefault(self._condition(probe), {})
             entrants.setdefault(Entrant(probe.algorithm), []).append(probe)
         requests = [Request(item, {c: list(entrants) for c, entrants in own.items()}) for item, own in wanted.items()]
-        for (item, own), answer in zip(wanted.items(), self._loop.run(self.runner, requests, "searching"), strict=True):
+        answers = self._loop.run(self.runner, requests, "searching", controls=not self.scanned)
+        for (item, own), answer in zip(wanted.items(), answers, strict=True):
             for entrant, found in answer.items():
                 self.scanned.setdefault((item, entrant.algorithm), found)
                 values = stacked([found], self.name, (len(own), self._loop.repeats))[0]
@@ -111,11 +115,21 @@ class ImageSpace:
                     for probe in entrants.get(entrant, ()):
                         if not self.metric.columns and (repeat := int(np.argmin(self.metric.sign * values[row, :, 0]))):
                             self._worst_repeats[probe] = repeat
+                        if row not in found.unchanged and self._condition(probe) != CLEAN:
+                            self._changed.add((item, probe.degradation))
                         flags = [reason for at, reason in found.flags if at == row]
                         time = None if self.name == "seconds" else seconds[row]
                         yield probe, Measured(rows[row], found.errors.get(row), flags, time)
 
-    def flag_constant(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
+    def finish(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
+        findings = [self.scanned[item, str(where["algorithm"])] for item in items]
+        add_controls(builder, items, findings)
+        for name in self.spans:
+            if not any((item, name) in self._changed for item in items):
+                builder.mark_unchanged(degradation=name, **items[0].conditions)
+        self._judge_outputs(builder, items, where)
+
+    def _judge_outputs(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
         findings = [self.scanned[item, str(where["algorithm"])] for item in items]
         flag_agreement_with_itself(builder, findings, where, RESULT_METRICS)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from visiontest.base.errors import counted
 from visiontest.core.arrays import Array
 from visiontest.core.builder import NO_WORST, ResultBuilder
 from visiontest.core.dataset import Dataset
@@ -16,7 +17,7 @@ from visiontest.core.views import View
 from visiontest.core.where import Where, agrees, check_count
 from visiontest.degradations.condition import CLEAN
 from visiontest.engine import constant
-from visiontest.engine.cells import add_rows, area_name, area_rows, condition_groups, with_areas
+from visiontest.engine.cells import add_controls, add_rows, area_name, area_rows, condition_groups, with_areas
 from visiontest.engine.evidence import Replay, Shown
 from visiontest.engine.findings import Entrant, Findings, Request, over_repeats, stacked
 from visiontest.engine.loop import SECONDS, UNTIMED, Loop
@@ -29,6 +30,9 @@ METHOD = (
     "Each image is degraded alike for all algorithms, with random numbers that depend only on the seed, the item, "
     "the degradation and the repeat. Severity 0 is the clean image. Geometric degradations move the truth too."
 )
+
+
+_NEARLY_ALL = 0.9
 
 
 class Group(NamedTuple):
@@ -109,6 +113,9 @@ class Sweep:
         for group in self.groups:
             is_saved = isinstance(self.runner.algorithms[group.entrant.algorithm].fn, Precomputed)
             names = [name for name, metric in self._measured.items() if not (metric.timing and is_saved)]
+            add_controls(builder, group.items, group.findings)
+            if group.entrant == self.groups[0].entrant:
+                self._mark_unchanged(builder, group)
             unscored = {name: self._add_curves(builder, group, name) for name in names}
             for index, found in enumerate(group.findings):
                 if found.errors or found.flags:
@@ -117,7 +124,9 @@ class Sweep:
 
     def add_cells(self, builder: ResultBuilder, group: Group, metric: str, values: Array) -> None:
         """From items × conditions × statistics."""
-        by_condition = [np.ascontiguousarray(values[:, row]) for row in self.plan.rows.values()]
+        by_condition = [values[:, row].copy() for row in self.plan.rows.values()]
+        for rows in by_condition:
+            rows.flags.writeable = False  # so that the curves share the clean one
         for place, condition in self.plan.places():
             add_rows(
                 builder, metric, group.items, by_condition[self.plan.rows[condition]], **group.entrant.where, **place
@@ -138,6 +147,14 @@ class Sweep:
                 rows = area_rows(values[:, [self.plan.rows[own] for own in curve.values()]], list(curve), metric)
                 add_rows(builder, area_name(name), group.items, rows, **group.entrant.where, degradation=degradation)
         return holds_nan(values).max(axis=2)
+
+    def _mark_unchanged(self, builder: ResultBuilder, group: Group) -> None:
+        rows = set.intersection(*(set(found.unchanged) for found in group.findings))
+        for name, curve in self.plan.curves.items() if rows else ():
+            degraded = {position: self.plan.rows[own] in rows for position, own in curve.items() if own != CLEAN}
+            places = [{}] if all(degraded.values()) else [{self.plan.axis: at} for at, same in degraded.items() if same]
+            for place in places if degraded else ():
+                builder.mark_unchanged(degradation=name, **place, **group.items[0].conditions)
 
     def _add_troubles(self, builder: ResultBuilder, group: Group, index: int, unscored: Mapping[str, Array]) -> None:
         item, found = group.items[index], group.findings[index]
@@ -174,6 +191,12 @@ def flag_agreement_with_itself(
     """Of the metrics that read the clean output, and the `others` that follow from them."""
     compared = sorted({name for found in findings for name in found.compared})
     digests = [found.digest for found in findings if found.compared]
-    if len(digests) > 1 or digests == [constant.BLANK]:
-        metrics, output = [*compared, *map(area_name, compared), *others], "blank" if constant.BLANK in digests else ""
-        constant.flag_constant(builder, [digests], "every clean image", where, metrics=metrics, output=output)
+    blank = digests.count(constant.BLANK)
+    if blank and blank >= _NEARLY_ALL * len(digests):
+        digests, inputs, output = [constant.BLANK], f"{blank} of {counted(len(digests), 'clean image')}", "blank"
+    elif len(digests) > 1:
+        inputs, output = "every clean image", ""
+    else:
+        return
+    metrics = [*compared, *map(area_name, compared), *others]
+    constant.flag_constant(builder, [digests], inputs, where, metrics=metrics, output=output)

@@ -10,6 +10,7 @@ from visiontest.base.errors import InputError, unknown
 from visiontest.core.arrays import Array
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
+from visiontest.core.outputs import as_plain_output
 from visiontest.core.views import Picture
 from visiontest.degradations.condition import Condition
 from visiontest.degradations.degradation import Degraded
@@ -39,6 +40,9 @@ class Task:
     inputs : callable, optional
         `inputs(case)` gives the algorithm's arguments as a tuple, such as the image and a prompt from `case.truth`.
         By default the algorithm gets the image.
+    controls : dict of str to callable, optional
+        Trivial algorithms, such as `{"blank": lambda case: np.zeros(case.image.shape[:2], bool)}`. Each makes an
+        output from the clean case. An algorithm that scores no better on clean input passes no gate in its favor.
     degradations : optional
         Those that are tried where the test names none, in any of `sweep`'s spellings. By default all built-in ones.
     version : int
@@ -66,6 +70,7 @@ class Task:
         metrics: Mapping[str, Metric],
         output: str | Callable[[Any], Any] | None = None,
         inputs: Callable[[Case], tuple[Any, ...]] | None = None,
+        controls: Mapping[str, Callable[[Case], Any]] | None = None,
         degradations: Any = None,
         version: int = 1,
         method: str = "",
@@ -85,6 +90,13 @@ class Task:
         self.name, self.metrics, self.degradations = name, dict(metrics), degradations
         self.version, self.method = version, method
         self._output, self._inputs = output, inputs
+        judged = [key for key, metric in self.metrics.items() if metric.better and not metric.timing]
+        # For each control and metric, the function that makes the output.
+        self._controls: dict[str, dict[str, Callable[[Case], Any]]] = {}
+        for control, make in (controls or {}).items():
+            if not callable(make):
+                raise InputError(f"The control {control!r} is {make!r:.60}. Give a function from a case to an output.")
+            self._controls[control] = dict.fromkeys(judged, partial(self._control_output, make))
 
     def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
         """Give some cases, all under one condition, to one algorithm.
@@ -156,6 +168,10 @@ class Task:
         if isinstance(self._output, str):
             return partial(KINDS[self._output].check, shape=case.image.shape)
         return self._output
+
+    def _control_output(self, make: Callable[[Case], Any], case: Case) -> Any:
+        output, check = as_plain_output(make(case)), self._check(case)
+        return output if check is None else check(output)
 
     def _kinds_to_try(self, output: Any, case: Case) -> list[str]:
         """The stated kind. Where there is none, the output's form decides how it is drawn, though never its score."""

@@ -216,7 +216,7 @@ def assert_outperforms(
             summary=f"{len(lost)} of {counted(len(contests), 'cell')} failed; {summary}" if lost else summary,
             result=both,
             checks=checks,
-            problems=flag_problems(both, [metric]),
+            problems=flag_problems(both, [metric], [better]),
             remarks=[*remarks, *failure_remarks(both)],
             evidence=gather_evidence(both, suspects),
         )

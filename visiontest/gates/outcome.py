@@ -1,6 +1,7 @@
 """What a gate decided, for the failure message and for the report."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from visiontest.core.evidence import evidence_for
 from visiontest.core.result import Result
 from visiontest.core.views import Evidence, View
 from visiontest.core.where import Where, in_words, is_number
+from visiontest.gates.controls import trivial_problems, unchanged_problems
 
 _LINES_SHOWN = 12
 
@@ -58,7 +60,11 @@ class Outcome:
         failed = [f"{in_words(check.where)}: {check.text}" for check in self.checks if not check.passed]
         if len(failed) > _LINES_SHOWN:
             failed[_LINES_SHOWN:] = [f"and {len(failed) - _LINES_SHOWN} more"]
-        lines = [line for line in (*self.problems, *failed, *self.remarks) if line != self.summary]
+        lines = [
+            line
+            for line in (*self.problems, *failed, *self.warnings, *self.remarks)
+            if not self.summary.startswith(line)
+        ]
         lines += [f"Note: {note}" for note in (self.result.notes[:3] if self.result is not None else ())]
         lines += [row.caption for row in self.evidence[:3]]
         verb = "Reproduce" if self.result is None else "Rebuild the first input"
@@ -69,12 +75,25 @@ class Outcome:
 def conclude(outcome: Outcome) -> None:
     """Record the outcome, then raise if it is a failure."""
     __tracebackhide__ = True
-    if outcome.result is not None and outcome.result.failures:
-        failures = counted(len(outcome.result.failures), "call")
-        outcome = replace(outcome, summary=f"{outcome.summary}; {failures} went wrong")
+    if (result := outcome.result) is not None:
+        selected = (result._before_mean or result).algorithms
+        cautions = [caution for caution in result._study.cautions if caution.algorithm in selected]
+        additions = [*_omissions(result), *(caution.text for caution in cautions if not caution.doubtful)]
+        doubts = [*outcome.warnings, *(f"{caution.text}." for caution in cautions if caution.doubtful)]
+        outcome = replace(outcome, summary="; ".join([outcome.summary, *additions]), warnings=doubts)
     current_run().recorder.outcome(outcome)
     if not outcome.passed:
         raise AssertionError(outcome.message())
+    for doubt in outcome.warnings:
+        warnings.warn(f"{outcome.claim}: {doubt}", UserWarning, stacklevel=3)
+
+
+def _omissions(result: Result) -> Iterator[str]:
+    if result.failures:
+        yield f"{counted(len(result.failures), 'call')} went wrong"
+    # A saved selection lacks the items that were not selected.
+    if not result._root._steps and (left_out := len(result._study.items) - len(result._root.ids)):
+        yield f"not scored: {left_out:,} of {counted(len(result._study.items), 'item')}"
 
 
 def require_result(result: object) -> None:
@@ -96,8 +115,8 @@ def checked_amount(option: str, amount: float, metric: str, too_much: float) -> 
     return float(amount)
 
 
-def flag_problems(result: Result, metrics: Sequence[str]) -> list[str]:
-    """The flags that forbid passing a gate on these metrics."""
+def flag_problems(result: Result, metrics: Sequence[str], favoring: Collection[str] | None = None) -> list[str]:
+    """What forbids passing a gate on these metrics, in favor of these algorithms or, by default, of all."""
     names = {name.partition("@")[0] for name in metrics}
     problems = [
         f"Flagged{f' at {in_words(flag.where)}' if flag.where else ''}: {flag.reason}"
@@ -107,7 +126,9 @@ def flag_problems(result: Result, metrics: Sequence[str]) -> list[str]:
     ]
     if len(problems) > _LINES_SHOWN:
         problems[_LINES_SHOWN:] = [f"and {len(problems) - _LINES_SHOWN} more flags"]
-    return problems
+    # A flag says more than that the score is low.
+    trivial = [] if problems or (favoring is not None and not favoring) else trivial_problems(result, metrics, favoring)
+    return [*problems, *trivial, *unchanged_problems(result, metrics)]
 
 
 def failure_remarks(result: Result) -> list[str]:

@@ -115,7 +115,7 @@ def assert_ranking_consistent(
             summary=vacuous[0] if vacuous and worst.passed else summary,
             result=result,
             checks=[check for verdict in verdicts for check in _checks(verdict)],
-            problems=[*flag_problems(result, [metric]), *vacuous],
+            problems=[*flag_problems(result, [metric], order[:-1] if order else ()), *vacuous],
             remarks=[*[worst.ranking._findings()] * bool(worst.upsets), *failure_remarks(result)],
             evidence=gather_evidence(result, suspects),
             views=worst.ranking.views,

@@ -264,7 +264,7 @@ def _check_tolerance(option: str, tolerance: Tolerance, result: Result, metrics:
             raise unknown(f"metric in {option}=", name, metrics)
         metric = result.cells(name)[0].metric
         if isinstance(budget, Relative):
-            whole = 1 if metric.better == "higher" and metric.bounds[0] >= 0 else math.inf
+            whole = 1 if metric.better == "higher" else math.inf
             checked_amount(f"{option}=relative", budget.fraction, name, whole)
         elif budget is not None:
             checked_amount(option, budget, name, metric.bounds[1] - metric.bounds[0])
@@ -299,7 +299,10 @@ def _update(result: Result, metrics: Sequence[str], file: Path) -> Outcome:
     """Stage the new file. The plugin writes it once it knows that the run went well."""
     if flagged := flag_problems(result, metrics):
         return Outcome(
-            claim=_CLAIM, summary="not updated, because the result is flagged", result=result, problems=flagged
+            claim=_CLAIM,
+            summary="not updated, because no gate could pass on this result",
+            result=result,
+            problems=flagged,
         )
     change, checks = "new", []
     if file.exists():

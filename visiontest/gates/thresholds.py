@@ -8,6 +8,7 @@ from visiontest.core.evidence import worst_items
 from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, is_number
+from visiontest.gates.controls import limit_warnings
 from visiontest.gates.outcome import (
     Check,
     Outcome,
@@ -43,7 +44,7 @@ def assert_at_least(result: Result, metric: str, limit: float, /, *, confidence:
     Raises
     ------
     AssertionError
-        If a cell falls short, or is flagged.
+        If a cell falls short, is flagged, or belongs to an algorithm that is no better than a trivial one.
     InputError
         If the limit lies outside the metric's bounds, or could never be missed.
 
@@ -82,7 +83,7 @@ def assert_at_most(result: Result, metric: str, limit: float, /, *, confidence: 
     Raises
     ------
     AssertionError
-        If a cell is over the limit, or is flagged.
+        If a cell is over the limit, is flagged, or belongs to an algorithm that is no better than a trivial one.
     InputError
         If the limit lies outside the metric's bounds, or could never be missed.
 
@@ -119,7 +120,7 @@ def assert_recognition_rate(result: Result, limit: float, /, *, confidence: floa
     Raises
     ------
     AssertionError
-        If a cell falls short, or is flagged.
+        If a cell falls short, is flagged, or belongs to an algorithm that is no better than a trivial one.
     InputError
         If the limit lies outside the metric's bounds, or could never be missed.
 
@@ -159,7 +160,8 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
         key=lambda pair: (pair[0].passed, sign * pair[0].value),
     )
     failed = [cell for check, cell in judged if not check.passed]
-    worst, problems = judged[0][0], flag_problems(result, [metric])
+    is_in_favor = cells[0].metric.better is not None and cells[0].metric.sign == sign
+    worst, problems = judged[0][0], flag_problems(result, [metric], None if is_in_favor else ())
     summary = f"{'lowest' if sign > 0 else 'highest'} is {show(worst.value)} at {in_words(worst.where)}"
     if failed:
         gap = sign * difference(limit, worst.value)
@@ -168,8 +170,6 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
         )
     elif problems:
         summary = problems[0]
-    if (better := cells[0].metric.better) and cells[0].metric.sign != sign:
-        summary += f" (mind that {better} is better for {metric})"
     suspects = [
         (metric, cell, item_id, f"{metric} {show(value)}")
         for cell in failed
@@ -183,6 +183,7 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
         checks=[check for check, _ in judged],
         problems=problems,
         remarks=failure_remarks(result),
+        warnings=limit_warnings(result, metric, limit, sign),
         evidence=gather_evidence(result, suspects),
     )
 

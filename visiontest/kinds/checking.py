@@ -7,6 +7,7 @@ import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array, Floats, Shape
+from visiontest.core.outputs import as_array
 
 T = TypeVar("T")
 
@@ -42,7 +43,7 @@ def size(shape: Shape) -> str:
 def numbers(value: Any, noun: str, remedy: str) -> Array:
     """An array with at least one axis."""
     try:
-        array = np.asarray(value)
+        array = np.asarray(as_array(value))
     except ValueError:  # its parts differ in shape
         array = np.asarray(None)
     if array.dtype.kind in "biuf" and array.ndim:

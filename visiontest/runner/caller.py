@@ -1,25 +1,27 @@
 """Calling one algorithm as a protocol must: on copies, seeded, checked, and blamed by name."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from visiontest.base.errors import AlgorithmError, InputError
 from visiontest.core.algorithm import Algorithm
+from visiontest.core.arrays import Array
 from visiontest.core.item import Item
+from visiontest.core.outputs import alike, as_plain_output, contents
 from visiontest.core.precomputed import Precomputed
-from visiontest.core.recipes import describe, short_digest
 from visiontest.core.seeds import stable_hash
 from visiontest.core.where import in_words
-from visiontest.formats.cache import cached
 from visiontest.runner.determinism import seed_globals
 from visiontest.runner.invoke import Misbehavior, Seconds, invoke
+from visiontest.runner.output_cache import OutputCache
 from visiontest.runner.sandbox import Sandbox, raised_in_words
-from visiontest.runner.shipping import pack
 
 Check = Callable[[Any], Any]
+# The first calls are repeated at the end, unless there were so few that this would add much to the time.
+_REMEMBERED, _FEWEST_CALLS = 2, 4
 
 
 class Call(NamedTuple):
@@ -40,6 +42,9 @@ class Caller:
         self._loaded: Any = None
         self._sandbox: Sandbox | None = None
         self._warm = False
+        self._cache = None if algorithm.cache_key is None else OutputCache(name, algorithm)
+        self._calls = 0
+        self._first_calls: list[tuple[str, tuple[Any, ...], dict[str, Any], int, list[Array]]] = []
 
     def __call__(
         self,
@@ -174,31 +179,33 @@ class Caller:
         return data
 
     def _cached(self, inputs: tuple[Any, ...], parameters: Any, case: str, warm: bool) -> tuple[Any, Seconds]:
-        algorithm, seed = self.algorithm, stable_hash(self._seed, "call", case)
+        seed = stable_hash(self._seed, "call", case)
 
-        def compute() -> tuple[Any, float]:
+        def compute() -> tuple[Any, Seconds]:
             if warm and not self._warm:
                 self._invoke(inputs, parameters, seed)
                 self._warm = True
             output, seconds = self._invoke(inputs, parameters, seed)
-            return output, float(seconds)
+            self._calls += 1
+            if self._calls <= _REMEMBERED:
+                self._first_calls.append(
+                    (case, (*map(as_plain_output, inputs),), dict(parameters), seed, contents(output))
+                )
+            return output, seconds
 
-        if algorithm.cache_key is None:
-            output, seconds = compute()
-        else:
-            parts = [algorithm.cache_key, self.name, algorithm._adapters, inputs, seed, self._exactly(parameters)]
-            output, seconds = cached("outputs", json.dumps(describe(parts), sort_keys=True), compute)
-        return output, Seconds(seconds)
+        return compute() if self._cache is None else self._cache.get(inputs, parameters, seed, case, compute)
 
-    def _exactly(self, parameters: Mapping[str, Any]) -> str:
-        """A description may leave things out; a cache's key must not, though it may miss."""
-        try:
-            return short_digest(pack((dict(self.algorithm._bound), dict(parameters))))
-        except Exception as error:
-            raise InputError(
-                f"{self.name!r} has a cache_key, but its parameters cannot be hashed ({error}). "
-                "Move them into the function, and name them in the key."
-            ) from None
+    def _unrepeatable(self) -> str | None:
+        """The case of an early call that gets another answer now that other calls have been made."""
+        if self._calls < _FEWEST_CALLS:
+            return None
+        remembered, self._first_calls = self._first_calls[: 1 + self._calls // 40], []
+        for case, inputs, parameters, seed, before in remembered:
+            with suppress(Misbehavior):
+                if alike(before, contents(self._invoke(inputs, parameters, seed)[0])):
+                    continue
+            return case
+        return None
 
     def _invoke(self, inputs: tuple[Any, ...], parameters: Any, seed: int) -> tuple[Any, Seconds]:
         if self.algorithm.isolated:

@@ -1,14 +1,13 @@
 """One call of an algorithm, in whichever process it runs, with the checks that every output must pass."""
 
 import copy
-import math
-import sys
 import time
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from visiontest.core.outputs import as_plain_output, holds_nan
 from visiontest.runner.determinism import seed_globals
 
 
@@ -33,37 +32,13 @@ def invoke(fn: Any, inputs: tuple[Any, ...], parameters: Mapping[str, Any], seed
     if not same_values(inputs, copies):
         raise Misbehavior("changed its input. Work on a copy, such as image.copy().")
     output = as_plain_output(output)
-    if _holds_nan(output):
+    if holds_nan(output):
         raise Misbehavior("returned NaN. Make it return numbers for every input, an empty or constant one too.")
     return output, seconds
 
 
 def _own_copy(value: Any) -> Any:
     return value.copy() if isinstance(value, np.ndarray) else value
-
-
-def as_plain_output(output: Any) -> Any:
-    """PyTorch and JAX arrays as NumPy's, without importing either. An array is copied, as its buffer may be reused."""
-    if isinstance(output, np.ndarray):
-        return output.copy()
-    if type(output) in (list, tuple):
-        return type(output)(map(as_plain_output, output))
-    if type(output) is dict:
-        return {key: as_plain_output(part) for key, part in output.items()}
-    if hasattr(output, "detach") and hasattr(output, "cpu"):
-        output = output.detach().cpu()
-        return np.array((output.float() if "bfloat" in str(output.dtype) else output).numpy())
-    if (jax := sys.modules.get("jax")) and isinstance(output, jax.Array):
-        return np.array(output)
-    return output
-
-
-def _holds_nan(output: Any) -> bool:
-    if isinstance(output, np.ndarray):
-        return output.dtype.kind in "fc" and bool(np.isnan(output).any())
-    if isinstance(output, list | tuple | dict):
-        return any(map(_holds_nan, output.values() if isinstance(output, dict) else output))
-    return isinstance(output, float | np.floating) and math.isnan(output)
 
 
 def same_values(first: Any, second: Any) -> bool:

@@ -1,12 +1,17 @@
 """Where chunks of tasks run: worker processes on this machine, or a Dask cluster."""
 
+import multiprocessing
 from collections.abc import Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from visiontest.base.errors import AlgorithmError, InputError
+from visiontest.base.orphans import end_with_this_process
 from visiontest.runner.worker import Job, run_chunk
+
+# How long a cluster may be without any worker.
+WORKER_WAIT_SECONDS = 60
 
 
 def on_this_machine(job: Job, chunks: Iterable[bytes], workers: int) -> Iterator[Any]:
@@ -15,6 +20,9 @@ def on_this_machine(job: Job, chunks: Iterable[bytes], workers: int) -> Iterator
     parallel = joblib.Parallel(workers, backend="loky", return_as="generator", batch_size=1, max_nbytes=None)
     try:
         with closing(parallel(joblib.delayed(run_chunk)(job, chunk) for chunk in chunks)) as answers:
+            for process in multiprocessing.active_children():
+                if process.pid and type(process).__module__.startswith("joblib"):
+                    end_with_this_process(process.pid)
             yield from answers
     except BrokenProcessPool as error:
         raise _worker_died(error) from None
@@ -36,7 +44,7 @@ def cluster(address: str) -> Iterator[Any]:
         ) from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=60)
+            client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
         except TimeoutError:
             raise InputError(
                 f"The Dask scheduler at {address} has no workers. Start some with: dask worker {address}"
@@ -56,11 +64,25 @@ def on_cluster(job: Job, chunks: Iterable[bytes], client: Any, most_at_once: int
         for chunk in chunks:
             running.append(client.submit(run_chunk, job, chunk, pure=False))
             if len(running) >= window:
-                yield running.popleft().result()
+                yield _result(running.popleft(), client)
         while running:
-            yield running.popleft().result()
+            yield _result(running.popleft(), client)
     except KilledWorker as error:
         raise _worker_died(error) from None
+
+
+def _result(future: Any, client: Any) -> Any:
+    """Dask itself would wait for ever for a worker to come back."""
+    while True:
+        with suppress(TimeoutError):
+            return future.result(timeout=2)
+        try:
+            client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        except TimeoutError:
+            raise AlgorithmError(
+                f"The Dask cluster lost its last worker, and none came back within {WORKER_WAIT_SECONDS} s. Start its "
+                "workers again. If an algorithm crashed them, wrap it in vt.Algorithm(fn, isolate=True)."
+            ) from None
 
 
 def _worker_died(error: Exception) -> AlgorithmError:

@@ -12,16 +12,18 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from visiontest.base.errors import InputError
-from visiontest.base.run import current_run, resolve_seed
+from visiontest.base.run import Caution, current_run, resolve_seed
 from visiontest.base.settings import check_jobs
-from visiontest.core.algorithm import named_algorithms
+from visiontest.core.algorithm import Algorithm, Factory, named_algorithms
 from visiontest.core.precomputed import Precomputed
+from visiontest.core.recipes import short_digest
 from visiontest.core.seeds import rng_for
 from visiontest.runner import pools
 from visiontest.runner.caller import Caller
 from visiontest.runner.determinism import controlled_libraries
 from visiontest.runner.invoke import same_values
-from visiontest.runner.shipping import Surroundings, pack
+from visiontest.runner.shipping import Packed, Surroundings, pack
+from visiontest.runner.user_state import UserState
 from visiontest.runner.worker import CannotLoad, Job, PackedCode
 
 Work = TypeVar("Work")
@@ -31,10 +33,16 @@ Answer = TypeVar("Answer")
 _STARTUP_SECONDS = 2.0
 _PROBE_SECONDS = 0.2
 _CHUNK_SECONDS = 0.25
+_MOST_CHECKED = 8
+_WORTH_SAYING_SECONDS = 5
 
 
 class _Unfit(Exception):
     """Why this work cannot be left to workers."""
+
+
+class _NotAsked(_Unfit):
+    """The user's own code stays in the test's process, unless it is a factory's or workers are asked for."""
 
 
 class Runner:
@@ -51,7 +59,7 @@ class Runner:
         Seeds the order of tasks, and the global random generators before each call. By default the run's seed.
     jobs : int, optional
         The number of worker processes: 1 stays in this process, and -1 uses every core. By default the run's setting;
-        without one, workers start only where they save time.
+        without one, workers start only where they save time, and only for built-in algorithms and factories.
     precomputed : bool
         Let the saved outputs of a `vt.Precomputed` stand in. It is for protocols whose inputs never vary.
 
@@ -80,6 +88,7 @@ class Runner:
         self.callers = {name: Caller(name, algorithm, self.seed) for name, algorithm in self.algorithms.items()}
         self._jobs = jobs
         self._token = uuid.uuid4().hex
+        self._cautions: set[Caution] = set()
         self._stacks: list[ExitStack] = []
         self._workers_started = self._workers_unfit = False
 
@@ -126,26 +135,48 @@ class Runner:
         answers: dict[int, Answer] = {}
         with self, current_run().recorder.progress(description, len(tasks)) as advance:
             pace, clock = _Pace(), time.perf_counter
+            # A worker repeats these, to show that it runs the same code.
+            checked = order[: min(1 + len(order) // 64, _MOST_CHECKED)]
             for position, index in enumerate(order):
                 if index in answers:
                     continue
-                if position and (workers := self._workers(pace, len(order) - position)):
+                if position >= len(checked) and (workers := self._workers(pace, len(order) - position)):
+                    known = {task: answers[task] for task in checked}
                     try:
-                        last = order[position - 1]
-                        with closing(
-                            self._spread(work, tasks, last, answers[last], order[position:], workers, pace)
-                        ) as parts:
+                        with closing(self._spread(work, tasks, known, order[position:], workers, pace)) as parts:
                             for part in parts:
                                 answers.update(part)
                                 advance(len(part))
                         break
                     except _Unfit as problem:
-                        self._stay_in_process(problem)
+                        self._stay_in_process(problem, pace.per_task * (len(order) - len(answers)))
                 start = clock()
                 answers[index] = work(self.callers, tasks[index])
                 pace.add(clock() - start)
                 advance(1)
+            self._caution()
         return [answers[index] for index in range(len(tasks))]
+
+    def _caution(self) -> None:
+        """Leave what the verdicts must mention for the result that is about to be built."""
+        run = current_run()
+        for name, caller in self.callers.items():
+            found = []
+            if (key := caller.algorithm.cache_key) is not None:
+                found.append(Caution(name, f"outputs of {name!r} are reused under cache_key={key!r}"))
+            if (case := caller._unrepeatable()) is not None:
+                text = (
+                    f"{name!r} gave another answer for {case} when it was asked again, so its answers depend on "
+                    "earlier calls, or on a generator that is not seeded. Reset its state in each call"
+                )
+                found.append(Caution(name, text, doubtful=True))
+            run.cautions.extend((run.test, caution) for caution in found if caution not in self._cautions)
+            self._cautions.update(found)
+
+    @property
+    def _asked(self) -> bool:
+        settings = current_run().settings
+        return bool(self._jobs or settings.jobs or settings.scheduler)
 
     def _workers(self, pace: "_Pace", remaining: int) -> int:
         """How many workers to give the remaining tasks to; 0 for none, as yet."""
@@ -166,11 +197,19 @@ class Runner:
         return min((a.max_workers for a in self.algorithms.values() if a.max_workers), default=None)
 
     def _spread(
-        self, work: Any, tasks: Sequence[Any], done: int, answer: Any, remaining: list[int], workers: int, pace: "_Pace"
+        self, work: Any, tasks: Sequence[Any], known: dict[int, Any], remaining: list[int], workers: int, pace: "_Pace"
     ) -> Any:
-        """Yield answers by index. A worker repeats the task `done`, to show that it runs the same code."""
-        settings = current_run().settings
-        remote = workers == -1
+        """Yield answers by index, once a worker has given the `known` ones again."""
+        settings, remote = current_run().settings, workers == -1
+        self_contained = all(map(_is_self_contained, self.algorithms.values()))
+        if not (self._asked or self_contained):
+            raise _NotAsked
+        algorithms, code = _pack(self.algorithms, remote), _pack(work, remote)
+        sample = _pack([tasks[index] for index in known], remote)
+        if not self._asked and (code.has_users_code or sample.has_users_code):
+            raise _NotAsked
+        is_plain = self_contained and not (code.has_users_code or sample.has_users_code)
+        state = _pack(UserState.here(algorithms.names | code.names | sample.names, self_contained=is_plain), remote)
         with ExitStack() as stack:
             if remote:
                 assert settings.scheduler is not None
@@ -178,8 +217,9 @@ class Runner:
                 workers = len(client.nthreads())
             folder = None if remote else Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="visiontest-")))
             job = Job(
-                _packed_code(self._token, self.algorithms, folder),
-                _packed_code(uuid.uuid4().hex, work, folder),
+                _shared(self._token, algorithms.content, folder),
+                _shared(uuid.uuid4().hex, code.content, folder),
+                _shared(self._token + short_digest(state.content), state.content, folder),
                 self.seed,
                 replace(settings, scheduler=None),
                 None if remote else Surroundings.here(),
@@ -187,8 +227,8 @@ class Runner:
             size = max(
                 1, min(int(_CHUNK_SECONDS / pace.per_task), len(remaining) // (4 * workers), 8 if remote else 500)
             )
-            groups = [[done], *(remaining[start : start + size] for start in range(0, len(remaining), size))]
-            chunks = (_pack([tasks[index] for index in group], remote) for group in groups)
+            groups = [list(known), *(remaining[start : start + size] for start in range(0, len(remaining), size))]
+            chunks = (_pack([tasks[index] for index in group], remote).content for group in groups)
             results: Iterator[Any]
             if remote:
                 results = pools.on_cluster(job, chunks, client, self._most_at_once())
@@ -202,15 +242,17 @@ class Runner:
                 if isinstance(part, CannotLoad):
                     raise _Unfit(f"a worker cannot load the same code ({part})")
                 if group is groups[0]:
-                    if isinstance(part, Exception) or not same_values(part[0], answer):
+                    if isinstance(part, Exception) or not same_values(part, list(known.values())):
                         found = f" ({part})" if isinstance(part, Exception) else ""
-                        raise _Unfit(f"a worker's answer differs from this process's{found}, as with patched state")
+                        raise _Unfit(
+                            f"a worker's answer differs from this process's{found}, as with state that cannot travel"
+                        )
                 elif isinstance(part, Exception):
                     raise part
                 else:
                     yield dict(zip(group, part, strict=True))
 
-    def _stay_in_process(self, problem: _Unfit) -> None:
+    def _stay_in_process(self, problem: _Unfit, seconds_left: float) -> None:
         settings = current_run().settings
         if settings.scheduler:
             raise InputError(
@@ -218,8 +260,12 @@ class Runner:
                 "Install the same code on its workers, or run the test without a scheduler."
             ) from None
         self._workers_unfit = True
-        if self._jobs or settings.jobs:
+        if self._asked:
             warnings.warn(f"visiontest runs this test in one process: {problem}.", RuntimeWarning, stacklevel=4)
+        elif isinstance(problem, _NotAsked):
+            workers = min(_cores() // current_run().siblings, self._most_at_once() or _cores())
+            if (saved := seconds_left * (1 - 1 / workers) - _STARTUP_SECONDS) > _WORTH_SAYING_SECONDS:
+                current_run().recorder.advice(f"--vision-jobs={workers} would save about {saved:.0f} s")
 
 
 class _Pace:
@@ -253,7 +299,7 @@ def _cores() -> int:
     return joblib.cpu_count()
 
 
-def _pack(value: object, remote: bool) -> bytes:
+def _pack(value: object, remote: bool) -> Packed:
     try:
         return pack(value, remote=remote)
     except (InputError, OSError):
@@ -262,9 +308,17 @@ def _pack(value: object, remote: bool) -> bytes:
         raise _Unfit(f"it cannot be sent to a worker ({error})") from None
 
 
-def _packed_code(token: str, value: object, folder: Path | None) -> PackedCode:
-    content = _pack(value, remote=folder is None)
+def _shared(token: str, content: bytes, folder: Path | None) -> PackedCode:
     if folder is None:
         return PackedCode(token, content)
     (folder / token).write_bytes(content)
     return PackedCode(token, str(folder / token))
+
+
+def _is_self_contained(algorithm: Algorithm) -> bool:
+    """By declaration: it is made by a factory, or is one of this package's with nothing of the user's in it."""
+    if isinstance(algorithm.fn, Factory):
+        return True
+    function = getattr(algorithm.fn, "func", algorithm.fn)
+    is_ours = str(getattr(function, "__module__", "")).startswith("visiontest.")
+    return is_ours and not _pack((algorithm.fn, algorithm._bound), remote=False).has_users_code

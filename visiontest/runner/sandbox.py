@@ -13,18 +13,19 @@ import tempfile
 import threading
 import traceback
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import IO, Any
 
 import cloudpickle
 
-from visiontest.base.errors import InputError
-from visiontest.core.algorithm import Algorithm
+from visiontest.base.errors import InputError, listing
+from visiontest.base.orphans import end_with_this_process, kill_group
+from visiontest.core.algorithm import Algorithm, Factory
 from visiontest.runner.determinism import controlled_libraries, seed_globals
 from visiontest.runner.invoke import Misbehavior, Seconds, invoke
-from visiontest.runner.patches import first_difference, module_state
 from visiontest.runner.shipping import pack
+from visiontest.runner.user_state import Adoption, UserState
 
 # Starting Python and loading a model are not held to a call's timeout, but must end some time.
 _LOADING_SECONDS = 600
@@ -34,10 +35,13 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from visiontest.runner.sandbox
 class Sandbox:
     def __init__(self, name: str, algorithm: Algorithm, seed: int) -> None:
         try:
-            packed = pack((algorithm, seed, module_state()))
+            code = pack(algorithm)
+            state = UserState.here(code.names, self_contained=isinstance(algorithm.fn, Factory))
+            packed = pack((state, code.content, seed)).content
         except Exception as error:
             raise _cannot_send(name, error) from None
-        self._timeout = algorithm.timeout
+        self._name, self._timeout = name, algorithm.timeout
+        self._unchecked: set[str] = set()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._printed = 0
         self._process = subprocess.Popen(
@@ -47,16 +51,12 @@ class Sandbox:
             stderr=self._log,
             start_new_session=True,
         )
+        end_with_this_process(self._process.pid, group=True)
         self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._reader = threading.Thread(target=_forward, args=(self._process.stdout, self._answers), daemon=True)
         self._reader.start()
         try:
-            problem, patched = self._ask(packed, max(_LOADING_SECONDS, self._timeout or 0))
-            if problem:
-                raise _cannot_send(name, problem)
-            if patched:
-                message = f"{name!r} runs in its own process, which does not see the value that {patched} has here."
-                warnings.warn(message, RuntimeWarning, stacklevel=2)
+            self._ask(packed, max(_LOADING_SECONDS, self._timeout or 0))
         except BaseException:
             self.close()
             raise
@@ -71,7 +71,7 @@ class Sandbox:
     def close(self) -> None:
         if not self.alive:
             return
-        _kill_tree(self._process.pid)
+        kill_group(self._process.pid)
         self._process.wait()
         self._reader.join(5)
         for stream in (self._process.stdin, self._process.stdout, self._log):
@@ -95,7 +95,18 @@ class Sandbox:
             raise self._give_up(f"crashed ({_exit_in_words(self._process.wait())}).")
         if printed := self._new_output():
             sys.stderr.write(printed)
-        succeeded, content = pickle.loads(answer)
+        succeeded, content, missing, unchecked = pickle.loads(answer)
+        if missing:
+            self.close()
+            raise _cannot_send(self._name, "; ".join(missing))
+        if new := sorted(set(unchecked) - self._unchecked):
+            self._unchecked.update(new)
+            warnings.warn(
+                f"{self._name!r} runs in its own process, to which {listing(new)} cannot be sent, so it uses what a "
+                "fresh import gives. If that is meant, say so with vt.Algorithm.from_factory(load).",
+                RuntimeWarning,
+                stacklevel=2,
+            )
         if not succeeded:
             raise Misbehavior(content)
         return content
@@ -133,14 +144,6 @@ def _exit_in_words(status: int) -> str:
     return f"exit status {status}"
 
 
-def _kill_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
-
-
 def _send(stream: IO[bytes], message: bytes) -> None:
     stream.write(len(message).to_bytes(8, "big") + message)
     stream.flush()
@@ -171,32 +174,35 @@ def serve() -> None:
 
     def listen() -> None:
         _forward(incoming, requests)
-        _kill_tree(os.getpid())
+        kill_group(os.getpid())
 
     threading.Thread(target=listen, daemon=True).start()
     try:
-        algorithm, seed, state = pickle.loads(requests.get())
+        state, code, seed = pickle.loads(requests.get())
     except Exception as error:
-        return _send(outgoing, pickle.dumps((True, (repr(error), None))))
-    try:
-        seed_globals(seed)
-        fn = algorithm.load()
-    except (Exception, SystemExit) as error:
-        return _send(outgoing, _failure(error))
-    _send(outgoing, pickle.dumps((True, (None, first_difference(state)))))
-    with controlled_libraries():
-        while request := requests.get():
-            try:
-                answer = cloudpickle.dumps((True, invoke(fn, *pickle.loads(request))))
-            except (Exception, SystemExit) as error:
-                answer = _failure(error)
-            _send(outgoing, answer)
+        return _send(outgoing, pickle.dumps((False, None, [repr(error)], [])))
+    adoption = Adoption(state)
 
+    def answer(action: Callable[[], Any]) -> None:
+        try:
+            outcome = cloudpickle.dumps((True, action(), adoption.missing, adoption.unchecked))
+        except (Exception, SystemExit) as error:
+            trace = "" if isinstance(error, Misbehavior) else "".join(traceback.format_exception(error))
+            problem = f"{raised_in_words(error)}\n{trace}" if trace else str(error)
+            outcome = pickle.dumps((False, problem, adoption.missing, adoption.unchecked))
+        _send(outgoing, outcome)
 
-def _failure(error: BaseException) -> bytes:
-    if isinstance(error, Misbehavior):
-        return pickle.dumps((False, str(error)))
-    return pickle.dumps((False, f"{raised_in_words(error)}\n{''.join(traceback.format_exception(error))}"))
+    with adoption.of_modules(), controlled_libraries():
+        try:
+            algorithm = pickle.loads(code)
+        except Exception as error:
+            return _send(outgoing, pickle.dumps((False, None, [repr(error)], [])))
+        loaded = []
+        with adoption.of_warnings():
+            seed_globals(seed)
+            answer(lambda: loaded.append(algorithm.load()))
+            while request := requests.get():
+                answer(lambda: invoke(loaded[0], *pickle.loads(request)))
 
 
 def raised_in_words(error: BaseException) -> str:

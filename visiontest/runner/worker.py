@@ -4,16 +4,17 @@ import pickle
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from visiontest.base.errors import listing
 from visiontest.base.run import Run, use_run
 from visiontest.base.settings import Settings
 from visiontest.runner.caller import Caller
 from visiontest.runner.determinism import controlled_libraries
-from visiontest.runner.patches import first_difference
 from visiontest.runner.shipping import Surroundings
+from visiontest.runner.user_state import Adoption
 
 _RUNNER = Path(__file__).parent
 _IDLE_SECONDS = 3
@@ -32,6 +33,7 @@ class PackedCode(NamedTuple):
 class Job(NamedTuple):
     algorithms: PackedCode
     work: PackedCode
+    state: PackedCode
     seed: int
     settings: Settings
     surroundings: Surroundings | None
@@ -52,23 +54,25 @@ def run_chunk(job: Job, packed_tasks: bytes) -> list[Any] | Exception:
     with _turn, _closing_sandboxes_when_idle(), use_run(Run(settings=job.settings, in_process=True)):
         if job.surroundings is not None:
             job.surroundings.adopt()
-        try:
-            is_new = _opened.get("work", ("",))[0] != job.work.token
-            callers = _keep(
-                "callers", job.algorithms, lambda named: {n: Caller(n, a, job.seed) for n, a in named.items()}
-            )
-            work = _keep("work", job.work, lambda work: work)
-            tasks = pickle.loads(packed_tasks)
-        except Exception as error:
-            return CannotLoad(f"{type(error).__name__}: {error}")
-        try:
-            with controlled_libraries():
-                answers = [work(callers, task) for task in tasks]
-        except Exception as error:
-            return _portable(error)
-        if is_new and job.surroundings is not None and (patched := first_difference(job.surroundings.modules)):
-            return CannotLoad(f"{patched} has been changed since it was imported")
-        return answers
+        with ExitStack() as stack:
+            try:
+                adoption = _keep("state", job.state, Adoption)
+                stack.enter_context(adoption.of_modules())
+                callers = _keep(
+                    "callers", job.algorithms, lambda named: {n: Caller(n, a, job.seed) for n, a in named.items()}
+                )
+                work = _keep("work", job.work, lambda work: work)
+                tasks = pickle.loads(packed_tasks)
+            except Exception as error:
+                return CannotLoad(f"{type(error).__name__}: {error}")
+            answers: list[Any] | Exception
+            try:
+                with controlled_libraries(), adoption.of_warnings():
+                    answers = [work(callers, task) for task in tasks]
+            except Exception as error:
+                answers = _portable(error)
+        lacking = adoption.missing + adoption.unchecked
+        return CannotLoad(f"{listing(lacking, 4)} cannot be sent") if lacking else answers
 
 
 @contextmanager

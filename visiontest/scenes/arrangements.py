@@ -11,7 +11,7 @@ from visiontest.scenes.blocks import Material, Scene, Solid, box, placed, roof, 
 
 
 def random_arrangement(scene: int, draw: int) -> list[Floats]:
-    """The corners of five to nine blocks in three or four piles, within about two units of the origin."""
+    """The corners of five to nine blocks in three or four piles, within about two units of the z axis."""
     rng = rng_for(0, "arrangement", scene, draw)
     count, first = int(rng.integers(3, 5)), rng.uniform(0, 360)
     distance = 1.0 if count == 3 else 1.15

@@ -132,6 +132,7 @@ def test_numbers_match_folder_names_and_wrong_labels_get_a_hint(grays):
     assert "class numbers" in run(lambda image: int(image.mean() >= 128), grays).notes[0]
 
 
+@pytest.mark.usefixtures("no_repeated_calls")
 def test_each_image_is_made_once_and_the_model_loaded_once(grays):
     made, loads, seen = [], [], []
 

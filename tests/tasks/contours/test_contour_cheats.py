@@ -58,6 +58,7 @@ def test_the_bound_does_not_tell(few, reading):
     assert rate(vt.Matcher(describe=len, distance=lambda a, b, bound: reading(bound), bounded=True), few) < CHANCE
 
 
+@pytest.mark.usefixtures("no_repeated_calls")
 def test_bounds_are_alike_until_a_distance_is_known(few):
     bounds = []
 

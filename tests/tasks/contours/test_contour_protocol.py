@@ -164,6 +164,7 @@ def test_a_model_scores_like_its_distance_and_is_left_unfitted(few):
     assert not vars(model)
 
 
+@pytest.mark.usefixtures("no_repeated_calls")
 def test_each_shape_is_described_once(few):
     described = []
     matcher = vt.Matcher(describe=lambda points: described.append(1) or points, distance=centered)
@@ -215,7 +216,7 @@ def test_gates_reject_a_broken_algorithm(few):
 
 def test_one_answer_to_everything_is_flagged(few):
     result = recognize(lambda query, reference: len(reference), few)
-    with pytest.raises(AssertionError, match="same answer"):
+    with pytest.raises(AssertionError, match="same output"):
         vt.assert_monotonic(result, RATE, over="retained", increasing=True)
 
 

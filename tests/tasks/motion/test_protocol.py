@@ -161,6 +161,7 @@ def test_training_that_finds_nothing_is_flagged(sequences):
     assert result.views
 
 
+@pytest.mark.usefixtures("no_repeated_calls")
 def test_goals_and_shortened_sequences_share_detections(told, read):
     calls = []
 

@@ -61,6 +61,7 @@ def test_only_the_images_own_area_is_scored(mosaics, by_color):
     assert result.score("segments") <= 6
 
 
+@pytest.mark.usefixtures("no_repeated_calls")
 def test_the_unchanged_image_is_segmented_once_and_the_request_covers_the_padding(mosaics, squares):
     seen, spy = recording(squares)
     stability(spy, mosaics[:1], n_segments=48, degradations={"shift": [0, 4], "scale": [1, 1.25]})
@@ -76,6 +77,7 @@ def test_the_wanted_count_lands_on_the_image(mosaics):
     assert 100 <= result.score("segments") <= 130  # cells that the image's edge cuts count too
 
 
+@pytest.mark.usefixtures("no_repeated_calls")
 def test_a_count_parameter_is_searched_on_the_image_and_then_held(mosaics, squares):
     seen, spy = recording(squares)
     algorithm = vt.Algorithm(spy, parameters={"side": vt.CountRange(2, 60, log=True)})

@@ -103,7 +103,18 @@ def make_reader(dataset: Dataset, classes: Iterable[Any] | None, *, use_labels: 
 def check_answers(
     builder: ResultBuilder, reader: AnswerReader, items: Sequence[Item], codes: Array, where: Mapping[str, Any]
 ) -> None:
-    """From the codes of the answers for clean images, flag a classifier that has only one."""
+    """From the codes of the answers for clean images, add the control, and flag a classifier that has only one."""
+    ids = [item.id for item in items]
+    if reader.labelled:
+        own = [as_text(item.label) for item in items]
+        ((commonest, _),) = Counter(own).most_common(1)
+        builder.add_control(
+            "commonest class", "recognition_rate", ids, np.array(own) == commonest, **items[0].conditions
+        )
+    else:
+        builder.add_control(
+            "commonest class", "agreement", ids, codes == Counter(codes.tolist()).most_common(1)[0][0], **where
+        )
     given = set(codes[~np.isnan(codes)].tolist())
     labels = {as_text(item.label) for item in items} if reader.labelled else set()
     if len(labels) != 1:

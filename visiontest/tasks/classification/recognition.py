@@ -133,6 +133,8 @@ def image_recognition(
             ranks = sweep.values(group, "rank")[..., 0]
             if not ((ranks == 0).any() or np.isnan(ranks).all()):
                 sweep.add_cells(builder, group, "top@k", np.nan_to_num(ranks, nan=_LAST_PLACE))
+                # Each place is as likely as any other.
+                builder.add_control("chance", "top@k", [dataset[0].id], [np.arange(len(reader.positions or ())) + 1])
             known = [*dataset.classes, *(reader.positions or ())]
             _count_answers(confusion[group.entrant.algorithm], plan, known, group.items, codes)
     if rival is not None:
@@ -156,7 +158,7 @@ class ClassifierSpace(ImageSpace):
         super().__init__(task, runner, dataset, task.rate, *options, extras=ANSWER)  # type: ignore[misc]
         self._reader = task.reader
 
-    def flag_constant(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
+    def _judge_outputs(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
         # The scan starts with the clean image.
         answers = [self.scanned[item, str(where["algorithm"])].values.get("answer") for item in items]
         codes = np.array([np.nan if own is None else own[0, 0, 0] for own in answers])

@@ -59,12 +59,14 @@ class Misses:
                     if len(verdict.taken_for) == 1:
                         confusions[f"{bench.answers[trial.item_id]} for {verdict.taken_for[0]}"] += 1
 
-    def flag_constant(self, builder: ResultBuilder, where: Where) -> None:
-        """One answer to everything is right for one item at every level."""
+    def finish(self, builder: ResultBuilder, where: Where) -> None:
+        """Add the control, and flag one answer to everything, which is right for one item at every level."""
+        quiz = self._benches[where.get("diameter")]
+        builder.add_control("chance", METRIC, list(quiz.answers), [1 / len(quiz.references)] * len(quiz.answers))
         given = self._answers[where["algorithm"], where.get("diameter")]
         taken_for = next(iter(given), ())
         answer = f"a tie between {listing(taken_for, 3)}" if len(taken_for) > 1 else listing(taken_for)
-        if len(set(self._benches[where.get("diameter")].answers.values())) > 1:
+        if len(set(quiz.answers.values())) > 1:
             flag_constant(builder, [given], "every query", where, output=answer)
 
     def pictures(self, item_id: str, where: Where) -> list[Picture]:

@@ -13,9 +13,10 @@ import numpy as np
 
 from visiontest.core.algorithm import Matcher
 from visiontest.core.arrays import Floats
+from visiontest.core.outputs import as_plain_output
 from visiontest.core.seeds import rng_for
 from visiontest.runner.determinism import seed_globals
-from visiontest.runner.invoke import Misbehavior, as_plain_output, same_values
+from visiontest.runner.invoke import Misbehavior, same_values
 
 # These are fractions of a typical distance between two references, so that the unit does not matter.
 TIE_TOLERANCE = 1e-9

@@ -157,7 +157,7 @@ def contour_recognition(
         for name in bench.runner.algorithms:
             own = [by_algorithm[name] for by_algorithm in verdicts]
             _record(builder, trials, own, {"algorithm": name, **axes})
-            misses.flag_constant(builder, {"algorithm": name, **axes})
+            misses.finish(builder, {"algorithm": name, **axes})
         _note_doubtful_contours(builder, bench)
     return builder.build(views=misses.views, pictures=misses.pictures, rebuild=misses.rebuild)
 

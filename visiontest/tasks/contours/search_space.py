@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from visiontest.base.errors import unknown
+from visiontest.base.errors import InputError, unknown
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
@@ -41,6 +41,8 @@ class ContourSpace:
             if option not in allowed:
                 raise unknown("option in contours=", option, allowed)
         chosen = contour_choices(contour.fixture_cases() if degradations is None else degradations)
+        if up_to is not None and any(choice.strengths for choice in chosen.values()):
+            raise InputError("degradations= gives the shares to retain, and so does up_to=. Leave one out.")
         self.spans = {}
         for name, end in for_each(chosen, up_to, "up_to").items():
             least = min(chosen[name].strengths or [_LEAST_RETAINED]) if end is None else contour.check_retained(end)
@@ -64,8 +66,8 @@ class ContourSpace:
             error = next((answer.error for answer in given if answer.error), None)
             yield probe, Measured(np.mean([[answer.right] for answer in given], axis=0), error)
 
-    def flag_constant(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
-        self._misses.flag_constant(builder, without(where, "diameter"))
+    def finish(self, builder: ResultBuilder, items: Sequence[Item], where: Where) -> None:
+        self._misses.finish(builder, without(where, "diameter"))
 
     def evidence(self, locate: Callable[[Item, Where], Probe]) -> dict[str, Any]:
         def at_probe(show: Callable[[str, Where], Any]) -> Callable[[str, Where], Any]:

@@ -5,9 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from visiontest.base.errors import unknown
+from visiontest.base.errors import InputError, unknown
 from visiontest.core import sampling
+from visiontest.core.arrays import Floats
 from visiontest.core.metric import Metric
+from visiontest.core.where import is_number
 from visiontest.engine.case import Case
 from visiontest.kinds import points
 from visiontest.kinds.checking import checked_output
@@ -16,6 +18,8 @@ from visiontest.tasks.detection.matching import most_pairs
 KEYPOINT_TOLERANCE = 2.0
 # Keypoints so dense that random ones would be matched this often say nothing.
 _HIGHEST_CHANCE = 0.5
+# So few may well lie together.
+_FEW = 4
 
 
 def repeatability(
@@ -51,6 +55,8 @@ def repeatability(
     from scipy.sparse import csr_array
     from scipy.spatial import KDTree
 
+    if not (is_number(tolerance) and tolerance >= 0):
+        raise InputError(f"tolerance={tolerance!r} is not a distance. Give 0 or more pixels.")
     if denominator not in ("larger", "smaller"):
         raise unknown("denominator", denominator, ("larger", "smaller"))
     first, second = checked_output(points.check, found), checked_output(points.check, expected)
@@ -66,10 +72,19 @@ def _repeatability(output: Any, case: Case) -> float:
     found, clean = checked_output(points.check, output), checked_output(points.check, case.clean_output)
     # Only the part of the scene that both images show counts.
     found, expected = (rows[sampling.nearest(case.valid, *rows.T)] for rows in (found, case.transform(clean)))
-    density = min(len(found), len(expected)) / max(int(case.valid.sum()), 1)
-    if -math.expm1(-density * math.pi * KEYPOINT_TOLERANCE**2) > _HIGHEST_CHANCE:
+    if len(clean) and clean.min() >= 0 and clean.max() <= 1:
+        case.flag("all the keypoints lie in the unit square, as normalized coordinates do. Return pixels")
+    elif min(_chance(found, case), _chance(expected, case)) > _HIGHEST_CHANCE:
         case.flag("the keypoints are so dense that most would be matched by chance. Keep fewer")
     return repeatability(found, expected)
+
+
+def _chance(rows: Floats, case: Case) -> float:
+    """That a random point has a partner among these, within the part of the image that they crowd into."""
+    area = max(int(case.valid.sum()), 1)
+    if len(rows) > _FEW:
+        area = min(area, np.prod(np.ptp(rows, axis=0) + 2 * KEYPOINT_TOLERANCE))
+    return -math.expm1(-len(rows) / area * math.pi * KEYPOINT_TOLERANCE**2)
 
 
 METRICS = {

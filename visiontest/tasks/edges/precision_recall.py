@@ -104,6 +104,9 @@ class EdgeDetection(Task):
             strengths, truths, thresholds=options.thresholds, max_distance=self._pixels(strengths), thin=options.thin
         )
         case.facts["threshold"] = threshold_levels(options.thresholds)[pooled_curve(counts[None])[2].argmax()]
+        # Marking every pixel finds all the true ones, and needs no matching.
+        true, joined = counts[-1], np.count_nonzero(np.any(truths, axis=0))
+        case.facts["everything"] = true, joined, strengths.size, true
         if strengths.dtype == bool:
             case.facts["merit"] = float(np.mean([figure_of_merit(strengths, edges) for edges in truths]))
         return counts
@@ -205,6 +208,9 @@ def edge_precision_recall(
 def _add_remarks(builder: ResultBuilder, group: Group, counts: Rows) -> None:
     name, ids, where = group.entrant.algorithm, [item.id for item in group.items], group.where
     _, true, _, predicted = split_counts(counts)
+    builder.add_control(
+        "everything", "ods", ids, [facts["everything"] for _, facts in group.facts()], **group.items[0].conditions
+    )
     if not true.any():
         builder.flag("the truth has no edge pixel, so there was nothing to find", where=where)
     if empty := [item_id for item_id, own in zip(ids, predicted, strict=True) if not own.any()]:

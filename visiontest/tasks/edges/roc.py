@@ -103,6 +103,8 @@ def edge_roc(
     builder = ResultBuilder(
         "edge_roc", dataset, _metrics(options), seed=runner.seed, recipe=vars(options), method=_method(options)
     )
+    # Marking a share of the pixels at random finds that share of the edges.
+    builder.add_control("chance", "miss_area", [dataset[0].id], [1 - max_false_positives / 2])
     searches, finds = [], []
     for (item, name, _), found in zip(tasks, answers, strict=True):
         if isinstance(found, str):

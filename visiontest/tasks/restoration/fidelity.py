@@ -115,3 +115,10 @@ METRICS = {
         description="Structural similarity to the clean image, as scikit-image's, in a uniform 7 × 7 window.",
     ),
 }
+
+
+def _blank(case: Case) -> Array:
+    return np.full(case.image.shape, 0.5)
+
+
+CONTROLS = {name: {"blank": _blank} for name in METRICS}

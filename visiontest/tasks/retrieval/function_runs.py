@@ -13,11 +13,12 @@ from visiontest.base.errors import InputError
 from visiontest.core.algorithm import Algorithm, Matcher, named_algorithms
 from visiontest.core.arrays import Floats, Indices
 from visiontest.core.item import Item
+from visiontest.core.outputs import as_plain_output
 from visiontest.core.recipes import describe
 from visiontest.core.seeds import stable_hash
 from visiontest.runner.caller import Caller
 from visiontest.runner.determinism import seed_globals
-from visiontest.runner.invoke import Misbehavior, as_plain_output
+from visiontest.runner.invoke import Misbehavior
 from visiontest.runner.runner import Runner
 from visiontest.runner.sandbox import raised_in_words
 from visiontest.tasks.retrieval.conventions import Rules

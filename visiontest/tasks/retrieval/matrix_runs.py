@@ -10,8 +10,8 @@ import numpy as np
 
 from visiontest.base.errors import InputError, counted, listing
 from visiontest.core.arrays import Array, Indices
+from visiontest.core.outputs import as_plain_output
 from visiontest.formats.text import read_table
-from visiontest.runner.invoke import as_plain_output
 from visiontest.tasks.retrieval.collection import Collection, listed_ids
 from visiontest.tasks.retrieval.conventions import Rules
 from visiontest.tasks.retrieval.formats.matrices import NamedMatrix, Shape, parse_matrix, read_bare_matrix

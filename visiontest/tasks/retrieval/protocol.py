@@ -173,6 +173,11 @@ def retrieval(
     for scores in everything:
         record(scores, metrics, builder, details)
     shown = truth.queries.dataset
+    for name in chosen if shown and kind else ():
+        degraded = [c for c in conditions if c.where["degradation"] == name and c.condition.steps]
+        idle = [c.where for c in degraded if c.changes_nothing(shown, kind, seed)]  # type: ignore[arg-type]
+        for place in [{"degradation": name}] if idle and len(idle) == len(degraded) else idle:
+            builder.mark_unchanged(**place)
     return builder.build(
         views=partial(retrieval_views, everything),
         pictures=partial(ranked_pictures, everything, conditions, kind, seed),

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
@@ -27,6 +29,11 @@ class QueryCondition(NamedTuple):
 
     def query(self, item: Item, kind: Input, seed: int) -> Any:
         return self.condition.apply(input_of(item, kind), item.id, seed).image
+
+    def changes_nothing(self, queries: Dataset, kind: Input, seed: int) -> bool:
+        if not isinstance(self.degrade, Degradation):
+            return False
+        return all(np.array_equal(self.query(item, kind, seed), input_of(item, kind)) for item in queries)
 
     def expression(self, dataset: Dataset, item_id: str, kind: Input, seed: int) -> str:
         """Python code that makes this query again."""

@@ -101,6 +101,7 @@ def record(scores: RunScores, metrics: dict[str, Metric], builder: ResultBuilder
     tally, source = scores.tally, scores.source
     where: dict[str, Any] = dict(scores.where)
     ids = tuple(scores.ids(tally.queries))
+    tally.rows.flags.writeable = False  # so that the metrics share it
     for name, metric in metrics.items():
         rows = tally.rows if metric.cutoff else tally.values[name]
         if metric.reduction == "retrieval.summary":
@@ -115,8 +116,21 @@ def record(scores: RunScores, metrics: dict[str, Metric], builder: ResultBuilder
             f"{scores.name} has an empty list, which scores zero, for {counted(len(empty), 'query', 'queries')}: "
             f"{listing(empty, 5)}."
         )
+    _add_chance(scores, metrics["average_precision"], builder)
     _tell_ties(scores, builder, details)
     _flag_degenerate(scores, builder)
+
+
+def _add_chance(scores: RunScores, metric: Metric, builder: ResultBuilder) -> None:
+    """The expected average precision of a random order. It is no match for lists that are cut short."""
+    tally, (relevant, targets) = scores.tally, scores.tally.rows[:, 1:3].T
+    if scores.source.truth.targets is None or scores.source.rules.statistic != "mean" or (tally.listed < targets).any():
+        return
+    harmonic = np.cumsum(1 / np.arange(1, targets.max() + 2))[targets.astype(int) - 1]
+    others = (relevant - 1) / np.maximum(targets - 1, 1)
+    chance = np.where(relevant > 0, others + (1 - others) * harmonic / np.maximum(targets, 1), 0)
+    rows = np.column_stack([chance, tally.classes]) if metric.reduction == "retrieval.summary" else chance
+    builder.add_control("chance", "average_precision", scores.ids(tally.queries), rows, **scores.where)
 
 
 def _tell_ties(scores: RunScores, builder: ResultBuilder, details: dict[str, Any]) -> None:

@@ -16,6 +16,7 @@ from visiontest.tasks.segmentation import overlap
 
 _BY_KIND = {"class_map": overlap, "image": fidelity, "points": keypoints, "boxes": matching}
 READY = {name: metric for module in _BY_KIND.values() for name, metric in module.METRICS.items()}
+_CONTROLS = overlap.CONTROLS | fidelity.CONTROLS
 
 
 class MetricsTask(Task):
@@ -33,6 +34,9 @@ class MetricsTask(Task):
         self._ready = [entry for entry in metrics.values() if isinstance(entry, str)]
         named = {name: READY[entry] if isinstance(entry, str) else entry for name, entry in metrics.items()}
         super().__init__("sweep", metrics=named, method=METHOD)
+        for name, entry in metrics.items():
+            for control, make in _CONTROLS.get(entry, {}).items() if isinstance(entry, str) else ():
+                self._controls.setdefault(control, {})[name] = make
 
     def _kinds_to_try(self, output: Any, case: Case) -> list[str]:
         stated = [kind for kind, module in _BY_KIND.items() if module.METRICS.keys() & set(self._ready)]

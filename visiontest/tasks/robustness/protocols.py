@@ -175,8 +175,8 @@ def breaking_point(
         The worst value of the metric that still passes. Write 90% as 0.9.
     metric : str, Metric or dict
         `"recognition_rate"`; `"agreement"` with the answer for the clean image, which needs no labels; or one metric
-        as `sweep` takes it. With `task`, it is the name of one of the task's metrics. Contours are scored by
-        `"recognition_rate"` alone.
+        as `sweep` takes it. With `task`, it is the name of one of the task's metrics, if it has several.
+        Contours are scored by `"recognition_rate"` alone.
     task : Task, optional
         A `vt.Task`, as for `sweep`.
     degradations : optional
@@ -235,7 +235,7 @@ def breaking_point(
         degradations = list(degradations)
     if degradations is None and isinstance(up_to, Mapping):
         degradations = list(up_to)
-    if degradations is None and up_to is not None and contours is None:
+    if degradations is None and up_to is not None and contours is None and getattr(task, "degradations", None) is None:
         raise InputError("up_to= has no unit without degradations=. Name them, or pass {name: strength}.")
     space: SearchSpace
     chosen = {} if degradations is None else parse_degradations(degradations)
@@ -259,6 +259,8 @@ def breaking_point(
             task = MetricsTask(metric, also_known=RATES)
             if len(task.metrics) != 1:
                 raise InputError(f"breaking_point got {len(task.metrics)} metrics, and has one limit. Give one metric.")
+            (metric,) = task.metrics
+        elif metric == "recognition_rate" and len(_checked(task).metrics) == 1:  # the default
             (metric,) = task.metrics
         if not isinstance(metric, str) or metric not in _checked(task).metrics:
             raise unknown(f"metric of the task {task.name!r}", metric, task.metrics)

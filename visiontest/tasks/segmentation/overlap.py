@@ -12,7 +12,7 @@ from visiontest.core.arrays import Array
 from visiontest.core.metric import Metric
 from visiontest.engine.case import Case
 from visiontest.kinds import class_map
-from visiontest.kinds.checking import UnusableOutput, checked, checked_output
+from visiontest.kinds.checking import UnusableOutput, checked, checked_output, pixel_map
 
 _MOST_LEVELS = 8
 
@@ -82,7 +82,7 @@ def _areas(found: ArrayLike, truth: ArrayLike, within: ArrayLike | None) -> tupl
     _refuse_soft(first, second, "output", UnusableOutput)
     _refuse_soft(second, first, "truth", InputError)
     if within is not None:
-        chosen = np.asarray(within, dtype=bool)
+        chosen = checked("within=", pixel_map, within, first.shape, "a mask").astype(bool, copy=False)
         first, second = first[chosen], second[chosen]
     if first.dtype == bool or second.dtype == bool:
         first, second = first != 0, second != 0
@@ -129,3 +129,19 @@ METRICS = {
         "Intersection over union with the algorithm's own mask of the clean image",
     ),
 }
+
+
+def _blank(case: Case) -> Array:
+    return np.zeros(case.image.shape[:2], bool)
+
+
+def _everything(case: Case) -> Array:
+    """The image's commonest class other than 0, everywhere."""
+    truth = np.asarray(case.truth["mask"])
+    if truth.dtype == bool or not truth.any():
+        return ~_blank(case)
+    classes, counts = np.unique(truth[truth != 0], return_counts=True)
+    return np.full(case.image.shape[:2], classes[counts.argmax()])
+
+
+CONTROLS = {name: {"blank": _blank, "everything": _everything} for name in ("iou", "dice")}

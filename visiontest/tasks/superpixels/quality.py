@@ -5,6 +5,8 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from visiontest.base.errors import InputError
 from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.precomputed import Precomputed
@@ -51,6 +53,10 @@ class SuperpixelQuality(Task):
             n: _WARM_SECONDS if n == "seconds" else replace(METRICS[n], fn=partial(self.score, n)) for n in names
         }
         super().__init__("superpixel_quality", metrics=metrics, method=_method(tolerance, limits))
+        self._controls["blank"] = dict.fromkeys(["achievable_accuracy", "explained_variation"], self._one_segment)
+
+    def _one_segment(self, case: Case) -> Scorer:
+        return Scorer(LabelMap(np.zeros(case.image.shape[:2], np.int32)), case.shared["reference"], self.tolerance)
 
     def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
         (case,) = cases

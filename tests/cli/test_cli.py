@@ -100,3 +100,17 @@ def test_workflows_pass_actionlint(cli, project, request):
     workflows = [*project.path.rglob("*.yml"), *(request.config.rootpath / "examples").rglob("*.yml")]
     assert len(workflows) == 2
     subprocess.run(["actionlint", *workflows], check=True)
+
+
+def test_commands_work_on_a_cp1252_console(project, monkeypatch):
+    toy.run({"σ": toy.brightness}).save("good.json")
+    toy.run({"σ": toy.dimmer}).save("bad.json")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+
+    def run(*arguments):
+        done = subprocess.run([sys.executable, "-m", "visiontest.cli", *arguments], capture_output=True)
+        return done.returncode, done.stdout.decode("cp1252"), done.stderr
+
+    status, output, errors = run("compare", "good.json", "bad.json")
+    assert (status, errors, r"algorithm=\u03c3, level=0: error 0 \u2192 3" in output) == (1, b"", True)
+    assert run("init", "数据")[::2] == (0, b"")

@@ -43,8 +43,8 @@ def test_no_accident_is_green_and_the_other_tests_go_on(project, xdist):
     cases = {case.get("name"): case for case in ElementTree.parse(project.path / "j.xml").iter("testcase")}
     green = [name for name, case in cases.items() if case.find("failure") is None and case.find("error") is None]
     assert green == ["test_sound"]
-    scores = {p.get("name"): p.get("value") for p in cases["test_sound"].iter("property")}
-    assert scores["toy.recognition_rate[algorithm=brightness, level=5]"] == "0.75"
+    scores = {p.get("name"): p.get("value") for p in ElementTree.parse(project.path / "j.xml").iter("property")}
+    assert scores["test_accidents.py::test_sound::toy.recognition_rate[algorithm=brightness, level=5]"] == "0.75"
     assert "2 of 3 gates failed; 9 tests went wrong" in (project.path / "r.html").read_text("utf-8")
 
 
@@ -87,8 +87,12 @@ def test_free_when_unused(project):
             print("loaded:", sorted({"numpy", "vl_convert", "visiontest.core"} & set(sys.modules)))
     """)
     project.makepyfile("import pytest\n@pytest.fixture\ndef photos(): return 1\ndef test_other(photos): pass")
+    project.makepyfile(test_skips="import pytest  # not visiontest\ndef test_skips(): pytest.skip()")
+    project.makepyfile(
+        test_fails="import pytest\n@pytest.fixture\ndef f(): 1 / 0\ndef test_a(f): pass\ndef test_b(): next(iter(()))"
+    )
     run = project.runpytest_subprocess("-q", "-m", "not vision")
-    run.assert_outcomes(passed=1)
+    run.assert_outcomes(passed=1, skipped=1, failed=1, errors=1)
     assert "visiontest" not in run.stdout.str()
     run.stdout.fnmatch_lines(["loaded: [[][]]"])
     project.makepyfile("import toy, visiontest as vt\ndef test_it(): vt.assert_recognition_rate(toy.run(), 0.5)")

@@ -96,3 +96,34 @@ def test_stale_baselines_are_listed_and_kept(project, xdist):
     )
     assert "test_it/test_named" not in run.stdout.str()
     assert len(list((project.path / "baselines").rglob("*.json"))) == 10
+
+
+STOPS = """
+from visiontest.plugin import baselines
+write, calls = baselines.write_atomically, []
+def stopping(path, text):
+    calls.append(path)
+    if len(calls) < 3 or {after_writing}:
+        write(path, text)
+    if len(calls) == 3:
+        raise {error}
+baselines.write_atomically = stopping
+"""
+
+
+@pytest.mark.parametrize(
+    ("error", "after_writing", "status", "options"),
+    [
+        ("KeyboardInterrupt", True, 2, ()),
+        ("KeyboardInterrupt", False, 2, ("-n", "2")),
+        ("OSError('disk full')", False, 1, ("--no-summary",)),
+    ],
+)
+def test_writing_that_is_stopped_says_which_files_were_written(project, error, after_writing, status, options):
+    project.makepyfile(test_it=TESTS, conftest=STOPS.format(error=error, after_writing=after_writing))
+    run = project.runpytest_subprocess(UPDATE, "--vision-summary=s.md", *options)
+    lines = run.outlines + run.errlines
+    written = {line.split("/")[-1].removesuffix(": new") for line in lines if line.startswith("Wrote ")}
+    assert (run.ret, written, len(written)) == (status, set(files(project)), 2 + after_writing)
+    assert sum(line.startswith("Not written, because the writing was stopped") for line in lines) == 5 - len(written)
+    assert (project.path / "s.md").read_text("utf-8").startswith("## ❌")

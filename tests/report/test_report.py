@@ -11,6 +11,7 @@ from PIL import Image
 
 import visiontest as vt
 from visiontest.base.run import Recorder, Run, use_run
+from visiontest.gates.outcome import Outcome
 from visiontest.report.colors import assign_colors
 from visiontest.report.export import export_results, new_run_folder
 from visiontest.report.leaderboard import leaderboard
@@ -213,6 +214,8 @@ def test_markdown_stays_text_and_fits_a_comment(record):
     assert reader.render(markdown_summary(record)).count("<td>") == 8
     many = RunRecord(gates=record.gates * 500, errors={f"{'x' * 999}{i}": "<" * 999 for i in range(5)})
     assert len(markdown_summary(many)) < 65_536
+    wordy = Outcome(claim="@" * 999, summary="@" * 9999, warnings=["@" * 9999] * 9)
+    assert len(markdown_summary(RunRecord.of([], [("@" * 999, wordy)] * 30))) < 65_536
 
 
 def test_algorithms_that_meet_differ_in_color():

@@ -1,5 +1,6 @@
 """The `visiontest` command."""
 
+import io
 import sys
 
 import typer
@@ -20,6 +21,9 @@ for command in (scaffold.init, runs.report, runs.compare, data.datasets, retriev
 
 def main() -> None:
     """Exit status 1 is a failed check, and 2 is bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As Python does for stderr: a console such as cp1252 lacks signs like ≥, and names may hold any.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="visiontest")
     except (InputError, MissingData, AlgorithmError, OSError) as error:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from visiontest.base.errors import InputError, unknown
+from visiontest.cli.writing import write_reports
 from visiontest.tasks.retrieval.formats.templates import TEMPLATES
 
 _TRUTH = "A .cla file, a table of ids and labels, qrels, a folder of images, or the Princeton benchmark's folder."
@@ -97,15 +98,9 @@ def _print_scores(result: Any, measures: list[str] | None) -> None:
 
 
 def _write(result: Any, html: Path | None, export: Path | None, save: Path | None) -> None:
+    from visiontest.report.record import RunRecord
+
     if save is not None:
         result.save(save)
-    if html is not None:
-        from visiontest.report.page import write_page
-
-        write_page([result], html)
-    if export is not None:
-        from visiontest.report.export import export_results
-
-        export_results([result], export)
-    for path in filter(None, (save, html, export)):
-        typer.echo(f"Wrote {path}")
+        typer.echo(f"Wrote {save}")
+    write_reports(RunRecord.of([result]), html, export)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from visiontest.base.errors import InputError
+from visiontest.cli.writing import write_reports
 
 _RUN = "a saved result, a baseline, or a run made by --vision-export"
 
@@ -17,21 +18,13 @@ def report(
     export: Annotated[Path | None, typer.Option(help="Also write tables and charts to this folder or .zip.")] = None,
 ) -> None:
     """Build the HTML report from saved results."""
-    from visiontest.report.export import export_results, read_run
-    from visiontest.report.page import write_page
+    from visiontest.report.export import read_run
     from visiontest.report.record import RunRecord
 
     record = RunRecord()
     for run in map(read_run, results):
-        record.results |= run.results
-        record.gates += run.gates
-        record.errors |= run.errors
-        record.warnings += run.warnings
-    write_page(record, html)
-    typer.echo(f"Wrote {html}")
-    if export is not None:
-        export_results(record, export)
-        typer.echo(f"Wrote {export}")
+        record.add(run)
+    write_reports(record, html, export)
 
 
 def compare(
@@ -47,7 +40,6 @@ def compare(
     from visiontest.gates import regression
     from visiontest.gates.baseline_file import gated_metrics
     from visiontest.report.export import read_run
-    from visiontest.report.page import write_page
     from visiontest.report.pairing import pair_results
     from visiontest.report.record import RunRecord
     from visiontest.report.summary import markdown_summary
@@ -68,14 +60,18 @@ def compare(
         outcomes.append((name, replace(outcome, claim=f"no regression from {before}")))
     record = RunRecord.of([entry.result for entry in later.results.values()], outcomes)
     record.errors = later.errors | dict.fromkeys(gone, f"{after} lacks this result.")
+    record.skipped = later.skipped
     for name, outcome in outcomes:
         typer.echo(f"passed  {name}: {outcome.summary}" if outcome.passed else f"FAILED  {name}: {outcome.message()}")
+        for warning in outcome.warnings:
+            typer.echo(f"  Warning: {warning}")
     for name, message in record.errors.items():
         typer.echo(f"FAILED  {name}: {message}")
+    for name, reason in record.skipped.items():
+        typer.echo(f"skipped {name}: {reason}")
     for name in new:
         typer.echo(f"new     {name}: nothing to compare it with")
-    if html is not None:
-        write_page(record, html)
+    write_reports(record, html)
     if summary is not None:
         write_atomically(summary, markdown_summary(record))
-    raise typer.Exit(record.status != "passed")
+    raise typer.Exit(record.status not in ("passed", "doubtful"))

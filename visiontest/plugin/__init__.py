@@ -6,6 +6,7 @@ from visiontest.plugin.fixtures import all_fixtures, parametrize_degradations
 from visiontest.plugin.options import add_options
 from visiontest.plugin.reporting import Reporting
 from visiontest.plugin.running import TestRunning
+from visiontest.plugin.selection import LeftOut
 
 globals().update(all_fixtures())
 
@@ -17,8 +18,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "vision: a test that uses one of visiontest's fixtures")
     config.pluginmanager.register(TestRunning(config), "visiontest-running")
+    config.pluginmanager.register(left_out := LeftOut(), "visiontest-selection")
     if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Reporting(config), "visiontest-reporting")
+        config.pluginmanager.register(Reporting(config, left_out), "visiontest-reporting")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

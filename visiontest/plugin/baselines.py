@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from visiontest.base.errors import InputError, counted, listing
-from visiontest.core.result_file import BASELINE_FORMAT
 from visiontest.formats.atomic import write_atomically
 from visiontest.gates.baseline_file import file_stem
 from visiontest.gates.regression import shown_path
+from visiontest.plugin.identity import baselines_in
 from visiontest.report.record import GateRecord, RunRecord
 
 
-def write_staged(record: RunRecord, states: Mapping[str, str], *, cut_short: bool) -> list[str]:
-    """Write the baselines of the tests that passed, unless something in the run raised an error."""
+def write_staged(record: RunRecord, states: Mapping[str, str], lines: list[str], *, cut_short: bool) -> None:
+    """Write the baselines of the tests that passed, unless something in the run raised an error.
+
+    `lines` is told of every file, also where an error or Ctrl-C stops the writing.
+    """
     staged: dict[Path, list[GateRecord]] = {}
     for gate in record.gates:
         if "text" in gate.outcome.baseline:
@@ -20,39 +23,59 @@ def write_staged(record: RunRecord, states: Mapping[str, str], *, cut_short: boo
     errored = sorted(test for test, state in states.items() if state == "errored")
     if errored or cut_short:
         cause = f"{listing(errored, 3)} raised an error" if errored else "the run was cut short"
-        return [f"No baseline was written, because {cause}. Mend or deselect that, and run again."]
+        lines.append(f"No baseline was written, because {cause}. Mend or deselect that, and run again.")
+        record.warnings.append("no baseline was written")
+        return
     for path, gates in staged.items():
         if len({gate.outcome.baseline["text"] for gate in gates}) > 1:
             tests = listing(gate.test for gate in gates)
             raise InputError(
                 f"No baseline was written: {tests} would write different results to {path}. Give each its own."
             )
-    lines = []
+    ready = {}
     for path, (gate, *_) in sorted(staged.items()):
-        if states.get(gate.test) != "passed":
+        if states.get(gate.test) == "passed":
+            ready[path] = gate.outcome.baseline
+        else:
             lines.append(f"Not written, because its test did not pass: {shown_path(path)}")
-            continue
-        write_atomically(path, gate.outcome.baseline["text"])
-        lines.append(f"Wrote {shown_path(path)}: {gate.outcome.baseline['change']}")
-    return lines or ["No baseline changed."]
+    try:
+        for path, baseline in ready.items():
+            write_atomically(path, baseline["text"])
+    finally:
+        # The files are asked, since Ctrl-C can come between writing one and noting it.
+        for path, baseline in ready.items():
+            if _holds(path, baseline["text"]):
+                lines.append(f"Wrote {shown_path(path)}: {baseline['change']}")
+            else:
+                lines.append(f"Not written, because the writing was stopped: {shown_path(path)}")
+    if not staged:
+        lines.append("No baseline changed.")
+
+
+def _holds(path: Path, text: str) -> bool:
+    try:
+        return path.read_bytes() == text.encode("utf-8", "replace")
+    except OSError:
+        return False
 
 
 def stale_lines(record: RunRecord, states: Mapping[str, str], root: Path) -> list[str]:
     """After a full run: baselines beside the tests that ran, whose own test or file is gone."""
     used = {Path(gate.outcome.baseline["path"]) for gate in record.gates if "path" in gate.outcome.baseline}
-    # A test that was skipped or failed may not have reached its gate.
+    # A test that was skipped, left out or failed may not have reached its gate.
     unfinished: dict[Path, list[str]] = {}
     for test, state in states.items():
+        # Where a worker died, the name may still end in its xdist group.
         file, _, name = test.partition("::")
-        unfinished.setdefault(root / file, []).extend([file_stem(name)] * (state != "passed"))
+        unfinished.setdefault(root / file, []).extend([file_stem(name.partition("@")[0])] if state != "passed" else [])
     stale = []
     for folder in {file.parent for file in unfinished}:
-        for path in sorted(folder.glob("baselines/*/*.json")):
+        for path in (path for own in folder.glob("baselines/*/") for path in baselines_in(own)):
             owner = folder / f"{path.parent.name}.py"
             accounted = not owner.exists() or (
                 owner in unfinished and not path.name.startswith(tuple(unfinished[owner]))
             )
-            if accounted and path not in used and BASELINE_FORMAT.encode() in path.read_bytes()[:200]:
+            if accounted and path not in used:
                 stale.append(f"  {shown_path(path)}")
     return (
         [f"{counted(len(stale), 'stale baseline')} that no test uses; delete or rename:", *sorted(stale)]

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from visiontest.base.run import Recorder
+from visiontest.plugin.fates import waiting_raises
 
 _QUIET_SECONDS = 1.5
 
@@ -19,14 +20,15 @@ class TestRecorder(Recorder):
     def __init__(self, *, wants_pictures: bool, terminal: int | None) -> None:
         self.wants_pictures = wants_pictures
         self.results: list[Any] = []
-        self.outcomes: list[Any] = []
+        # Each with the `pytest.raises` blocks that were open, if it is a failure.
+        self.outcomes: list[tuple[Any, list[Any]]] = []
         self._terminal = terminal
 
     def result(self, result: Any) -> None:
         self.results.append(result)
 
     def outcome(self, outcome: Any) -> None:
-        self.outcomes.append(outcome)
+        self.outcomes.append((outcome, [] if outcome.passed else waiting_raises()))
 
     @contextmanager
     def progress(self, description: str, total: int) -> Iterator[Callable[[int], None]]:

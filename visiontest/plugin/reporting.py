@@ -2,74 +2,98 @@
 
 import html
 import os
+import sys
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from visiontest.plugin.options import path_option
+from visiontest.base.errors import InputError
+from visiontest.plugin.options import path_option, wants_html
+from visiontest.plugin.selection import LeftOut
+from visiontest.plugin.tally import Tally
+from visiontest.report.text import printable
 
 if TYPE_CHECKING:
     from visiontest.report.record import RunRecord
 
 
 class Reporting:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, left_out: LeftOut) -> None:
         self._config = config
-        self._findings: list[tuple[str, bool, dict[str, Any]]] = []
-        # For each test: passed, failed (an assertion), skipped or errored.
-        self._states: dict[str, str] = {}
-        self._failures: dict[str, dict[str, Any]] = {}
-        self._deselected = False
+        self._left_out = left_out
+        self._tally = Tally()
+        self._cut_short = False
+        self._interrupted = False
         self._record: RunRecord | None = None
+        self._section = ""
         self._lines: list[str] = []
 
-    def pytest_deselected(self) -> None:
-        self._deselected = True
-
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            self._states[report.nodeid] = "errored"
+        if not report.passed:
+            self._tally.add(report)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        facts = getattr(report, "visiontest", {})
-        if "gates" in facts:
-            self._findings.append((report.nodeid, report.failed, facts))
-        if report.failed:
-            self._failures.setdefault(report.nodeid, facts)
-        state = "errored" if report.failed and not facts.get("asserted") else report.outcome
-        if state == "errored" or self._states.get(report.nodeid, "passed") in ("passed", "rerun"):
-            self._states[report.nodeid] = state
+        self._tally.add(report)
+
+    def pytest_keyboard_interrupt(self) -> None:
+        """Also called for `pytest.exit`, whose exit status may be 0."""
+        self._cut_short = True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        summary = path_option(self._config, "summary")
-        if not (self._findings or summary or any(facts.get("ours") for facts in self._failures.values())):
+        if not (self._tally.saw_vision or path_option(self._config, "summary")):
             return
         from visiontest.plugin.gathering import gather
+        from visiontest.plugin.junit import add_to_suite
 
-        cut_short = session.exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
-        cut_short = cut_short or bool(session.shouldstop or session.shouldfail)
-        self._record = gather(self._findings, self._failures, self._states, cut_short=cut_short)
-        for step in (self._settle_baselines, self._write_summary, self._export):
-            try:
-                step(self._record, cut_short)
-            except (OSError, ValueError) as error:
-                self._lines.append(f"ERROR: {error}")
-                self._record.warnings.append("a file could not be written")
-                session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+        self._cut_short |= session.exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
+        self._cut_short |= bool(session.shouldstop or session.shouldfail)
+        add_to_suite(self._config, self._tally.scores())
+        with warnings.catch_warnings():
+            # -W error is for tests; here it would only cost the report.
+            warnings.simplefilter("default")
+            self._record = record = gather(self._tally, cut_short=self._cut_short)
+            # The verdicts come last, so that they tell of what went wrong before them.
+            steps = {
+                "baselines": self._settle_baselines,
+                "export": self._export,
+                "HTML report": self._draw_page,
+                "summary": self._write_summary,
+            }
+            for name, step in steps.items():
+                self._try(name, step, record, session)
 
-    def _settle_baselines(self, record: "RunRecord", cut_short: bool) -> None:
+    def _try(
+        self, name: str, step: Callable[["RunRecord"], None], record: "RunRecord", session: pytest.Session
+    ) -> None:
+        """No step's trouble costs the others their files."""
+        try:
+            step(record)
+        except KeyboardInterrupt:
+            self._interrupted = True
+            record.warnings.append(f"interrupted while writing the {name}")
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
+        except Exception as error:
+            cause = error if isinstance(error, OSError | InputError) else repr(error)
+            self._lines.append(f"ERROR: {cause}")
+            record.warnings.append(f"the {name} could not be written")
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+    def _settle_baselines(self, record: "RunRecord") -> None:
         from visiontest.plugin.baselines import stale_lines, write_staged
 
+        states = dict.fromkeys(self._left_out.tests, "left out") | self._tally.states
         if self._config.getoption("vision_update_baselines"):
-            self._lines += write_staged(record, self._states, cut_short=cut_short)
+            write_staged(record, states, self._lines, cut_short=self._cut_short)
         narrowing = ("keyword", "markexpr", "deselect", "lf", "stepwise")
-        narrowed = self._deselected or any(self._config.getoption(option, None) for option in narrowing)
-        if not (narrowed or cut_short or any("::" in argument for argument in self._config.args)):
-            self._lines += stale_lines(record, self._states, self._config.rootpath)
+        narrowed = any(self._config.getoption(option, None) for option in narrowing)
+        if not (narrowed or self._cut_short or any("::" in argument for argument in self._config.args)):
+            self._lines += stale_lines(record, states, self._config.rootpath)
 
-    def _write_summary(self, record: "RunRecord", cut_short: bool) -> None:
+    def _write_summary(self, record: "RunRecord") -> None:
         from visiontest.formats.atomic import write_atomically
         from visiontest.report.summary import markdown_summary
 
@@ -80,31 +104,45 @@ class Reporting:
             with Path(step_summary).open("a", encoding="utf-8", errors="replace") as file:
                 file.write(f"\n{markdown_summary(record)}\n")
 
-    def _export(self, record: "RunRecord", cut_short: bool) -> None:
-        if parent := path_option(self._config, "export"):
+    def _export(self, record: "RunRecord") -> None:
+        if (parent := path_option(self._config, "export")) and not self._interrupted:
             from visiontest.report.export import export_results, new_run_folder
 
-            export_results(record, folder := new_run_folder(parent))
+            self._lines += export_results(record, folder := new_run_folder(parent))
             self._lines.append(f"Exported to {folder}")
+
+    def _draw_page(self, record: "RunRecord") -> None:
+        if wants_html(self._config) and not self._interrupted:
+            from visiontest.report.page import report_section
+
+            self._section, missing = report_section(record)
+            self._lines += missing
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._record is None:
             return
+        from visiontest.report.record import DOUBTS
         from visiontest.report.summary import terminal_rows
 
-        red, green = self._record.status == "failed", self._record.status == "passed"
-        terminalreporter.write_sep("=", f"visiontest: {self._record.headline}", red=red, green=green)
+        status = self._record.status
+        colors = {"red": status == "failed", "yellow": status == "doubtful", "green": status == "passed"}
+        terminalreporter.write_sep("=", f"visiontest: {self._record.headline}", **colors)
         for status, text in terminal_rows(self._record, most=1000 if self._config.get_verbosity() > 0 else 15):
-            terminalreporter.write_line(text, red=status in ("failed", "error"), yellow=status == "expected")
+            terminalreporter.write_line(text, red=status in ("failed", "error"), yellow=status in DOUBTS)
+        while self._lines:
+            terminalreporter.write_line(printable(self._lines.pop(0)))
+
+    def pytest_unconfigure(self) -> None:
+        """After `--no-summary` or a late Ctrl-C there was no summary, and changed files must still be named."""
         for line in self._lines:
-            terminalreporter.write_line(line)
+            print(printable(line), file=sys.stderr)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_html_results_summary(self, prefix: list[str]) -> None:
         if self._record is not None:
-            from visiontest.report.page import report_section
+            from visiontest.report.page import verdict_section
 
-            prefix.append(report_section(self._record))
+            prefix.append(self._section or verdict_section(self._record))
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_html_results_table_row(self, report: pytest.TestReport, cells: list[str]) -> None:

@@ -1,26 +1,61 @@
 """The plugin's work where tests run: set the current run, and put what happened on each test's report."""
 
+import json
 import os
+import threading
+import traceback
 from collections.abc import Generator
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from visiontest.base.errors import AlgorithmError, InputError, MissingData
-from visiontest.base.run import CurrentTest, Run, use_run
+from visiontest.base.run import CurrentTest, Run, current_run, use_run
+from visiontest.plugin.fates import fate
 from visiontest.plugin.fixtures import FIXTURES, is_ours
+from visiontest.plugin.identity import is_vision, plain_id
 from visiontest.plugin.options import path_option, read_settings, wants_html
 from visiontest.plugin.recorder import TestRecorder
+from visiontest.plugin.threads import failing_with_threads, still_working
 
 _OUR_ERRORS = (InputError, MissingData, AlgorithmError)
 _PACKAGE = Path(__file__).parents[1]
 
 
+@dataclass
+class _Attempt:
+    """One run of a test. pytest-rerunfailures and its like make several."""
+
+    number: int = 0
+    is_vision: bool = False
+    threads: set[threading.Thread] = field(default_factory=set)
+    properties: list[tuple[str, str]] = field(default_factory=list)
+
+
+_ATTEMPT = pytest.StashKey[_Attempt]()
+
+
 def _is_users(entry: Any) -> bool:
     return not (Path(entry.path).is_relative_to(_PACKAGE) or "joblib" in Path(entry.path).parts)
+
+
+def _comes_from(error: BaseException, package: str) -> bool:
+    """Every error of a test passes through this plugin's own hooks, which says nothing about it."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(name.partition(".")[0] == package and not name.startswith("visiontest.plugin") for name in modules)
+
+
+def _is_assertion(error: BaseException) -> bool:
+    """pytest-timeout stops a test with `pytest.fail`, but that is an accident and not a verdict."""
+    return isinstance(error, AssertionError | pytest.fail.Exception) and not _comes_from(error, "pytest_timeout")
+
+
+def _skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+    return reason.removeprefix("Skipped").removeprefix(": ") or "No reason was given."
 
 
 class TestRunning:
@@ -58,10 +93,39 @@ class TestRunning:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
         module = getattr(item, "module", None)
-        test = CurrentTest(item.path, item.nodeid.partition("::")[2], getattr(module, "__name__", None))
+        test = CurrentTest(item.path, plain_id(item).partition("::")[2], getattr(module, "__name__", None))
         patched = not {"monkeypatch", "mocker"}.isdisjoint(getattr(item, "fixturenames", ()))
         with use_run(replace(self._run, test=test, in_process=self._run.in_process or patched), all_threads=True):
             return (yield)
+
+    @pytest.hookimpl(tryfirst=True, wrapper=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        __tracebackhide__ = True
+        earlier = item.stash.get(_ATTEMPT, _Attempt())
+        item.stash[_ATTEMPT] = _Attempt(earlier.number + 1)
+        if earlier.number:
+            # What the earlier attempt claimed and sent no longer counts.
+            self._sent.clear()
+            item.user_properties[:] = [pair for pair in item.user_properties if pair not in earlier.properties]
+            if (test := current_run().test) is not None:
+                test.baselines_used.clear()
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        __tracebackhide__ = True
+        before = set(threading.enumerate())
+        with failing_with_threads(lambda error: _comes_from(error, "visiontest")):
+            returned = yield
+        item.stash.setdefault(_ATTEMPT, _Attempt(1)).threads = set(threading.enumerate()) - before
+        return returned
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        report = yield
+        if report.skipped and is_vision(collector):
+            report.visiontest = json.dumps({"vision": True, "skipped": _skip_reason(report)})
+        return report
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
@@ -69,26 +133,64 @@ class TestRunning:
             # These messages say it all; of the traceback, only the user's own frames are of interest.
             call.excinfo.traceback = call.excinfo.traceback.filter(_is_users) or call.excinfo.traceback
         report = yield
-        error = call.excinfo.value if call.excinfo and report.failed else None
+        error = call.excinfo.value if call.excinfo else None
+        attempt = item.stash.setdefault(_ATTEMPT, _Attempt(1))
         facts: dict[str, Any] = {}
-        if error is not None:
-            ours = isinstance(error, _OUR_ERRORS) or item.get_closest_marker("vision")
-            facts["asserted"] = call.when == "call" and isinstance(error, AssertionError | pytest.fail.Exception)
-            facts["ours"] = bool(ours)
-            facts["message"] = call.excinfo.exconly()[:2000].removeprefix("visiontest.base.errors.")  # type: ignore[union-attr]
         if self._recorder.results or self._recorder.outcomes:
-            facts |= self._findings(item, report)
+            facts |= self._findings(item, report, error)
+            attempt.is_vision = True
+        if call.excinfo and report.failed:
+            facts["asserted"] = _is_assertion(call.excinfo.value)
+            facts["message"] = call.excinfo.exconly()[:2000].removeprefix("visiontest.base.errors.")
+            marked = item.get_closest_marker("vision") is not None
+            attempt.is_vision |= (
+                marked or isinstance(error, _OUR_ERRORS) or _comes_from(call.excinfo.value, "visiontest")
+            )
+        elif (reason := _why_unchecked(item, report, error, facts)) and (attempt.is_vision or is_vision(item)):
+            facts["skipped"] = reason
+            attempt.is_vision = True
+        if attempt.is_vision:
+            facts["vision"] = True
+        if attempt.number > 1:
+            facts["attempt"] = attempt.number
+        if (test := plain_id(item)) != item.nodeid:
+            facts["test"] = test
         if facts:
-            report.visiontest = facts
+            # As ASCII text, because a NumPy scalar or half a surrogate pair would kill an xdist worker.
+            report.visiontest = json.dumps(facts)
         return report
 
-    def _findings(self, item: pytest.Item, report: pytest.TestReport) -> dict[str, Any]:
-        from visiontest.plugin.dispatch import findings, junit_properties
+    def _findings(self, item: pytest.Item, report: pytest.TestReport, error: BaseException | None) -> dict[str, Any]:
+        from visiontest.plugin import junit
+        from visiontest.plugin.dispatch import findings
 
-        results, outcomes = self._recorder.results, self._recorder.outcomes
+        results, decided = self._recorder.results, self._recorder.outcomes
         self._recorder.results, self._recorder.outcomes = [], []
+        outcomes = [outcome for outcome, _ in decided]
+        fates = ["failed" if outcome.passed else fate(outcome, waiting, error, report) for outcome, waiting in decided]
+        facts = findings(
+            plain_id(item), results, outcomes, fates, self._sent if self._recorder.wants_pictures else None
+        )
         if self._config.getoption("xmlpath", None):
-            properties = [*dict.fromkeys(junit_properties(results, outcomes))]
-            item.user_properties += properties
-            report.user_properties += properties
-        return findings(item.nodeid, results, outcomes, self._sent if self._recorder.wants_pictures else None)
+            properties = junit.properties(results, outcomes)
+            if junit.scores_go_on_tests(self._config):
+                item.stash[_ATTEMPT].properties += properties
+                item.user_properties += properties
+                report.user_properties += properties
+            else:
+                facts["scores"] = properties
+        return facts
+
+
+def _why_unchecked(
+    item: pytest.Item, report: pytest.TestReport, error: BaseException | None, facts: dict[str, Any]
+) -> str | None:
+    """Why gates of a test that has not failed may have gone unchecked."""
+    if report.skipped and not hasattr(report, "wasxfail"):
+        return _skip_reason(report)
+    if report.skipped and not any(gate["status"] == "expected" for gate in facts.get("gates", ())):
+        cause = traceback.format_exception_only(error)[0].strip() if error else report.wasxfail
+        return f"It is marked xfail, and ended other than at a gate: {cause[:300]}"
+    if report.when == "teardown" and still_working(item.stash[_ATTEMPT].threads, item.path, _PACKAGE / "gates"):
+        return "It ended while a thread of its own was still working. Join the thread, so that its gates count."
+    return None

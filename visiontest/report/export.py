@@ -15,13 +15,14 @@ from visiontest.core.tabulate import long_table
 from visiontest.core.views import Attachment, Matrix, Plot, Table, View
 from visiontest.formats.atomic import write_atomically
 from visiontest.formats.documents import LineByLine, dump_document, read_document
+from visiontest.report.converter import ChartError, Converter
 from visiontest.report.drawing import image_files
-from visiontest.report.figures import run_colors, view_specs
+from visiontest.report.figures import chart_problem, charts_missing, run_colors, view_specs
 from visiontest.report.leaderboard import leaderboard
 from visiontest.report.record import GateRecord, ResultRecord, RunRecord, decode_gate, encode_gate
 from visiontest.report.tables import as_csv, as_latex
 
-RUN_FORMAT, RUN_VERSION, RUN_FILE = "visiontest-run", 1, "run.json"
+RUN_FORMAT, RUN_VERSION, RUN_FILE = "visiontest-run", 2, "run.json"
 
 
 def new_run_folder(parent: Path) -> Path:
@@ -39,9 +40,16 @@ def new_run_folder(parent: Path) -> Path:
     return folder
 
 
-def export_results(results: Iterable[Result] | RunRecord, target: Path) -> None:
-    """Write into the folder `target`, or into one archive where it ends in `.zip`."""
-    files = _files(results if isinstance(results, RunRecord) else RunRecord.of(results))
+def export_results(results: Iterable[Result] | RunRecord, target: Path) -> list[str]:
+    """Write into the folder `target`, or into one archive where it ends in `.zip`. Returns lines on what it lacks."""
+    record = results if isinstance(results, RunRecord) else RunRecord.of(results)
+    problems: list[str] = []
+    with Converter() as converter:
+        _write(_files(record, converter, problems), target)
+    return charts_missing(problems, "the export")
+
+
+def _write(files: Iterable[tuple[str, str | bytes]], target: Path) -> None:
     if Path(target).suffix.lower() != ".zip":
         for name, content in files:
             write_atomically(Path(target, name), content)
@@ -49,7 +57,7 @@ def export_results(results: Iterable[Result] | RunRecord, target: Path) -> None:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files:
-            archive.writestr(name, content)
+            archive.writestr(name, content.encode("utf-8", "replace") if isinstance(content, str) else content)
     write_atomically(Path(target), buffer.getvalue())
 
 
@@ -72,12 +80,13 @@ def read_run(path: Path) -> RunRecord:
             e["key"]: ResultRecord(e["key"], named[name], e["made_in"]) for name, e in document["results"].items()
         }
         gates = [decode_gate(gate) for gate in document["gates"]]
-        return RunRecord(results, gates, document["errors"], document["warnings"])
+        skips = (document["skipped"], document["others_skipped"]) if document["version"] > 1 else ({}, 0)
+        return RunRecord(results, gates, document["errors"], document["warnings"], *skips)
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder / RUN_FILE} is damaged ({error!r}). Export the run again.") from None
 
 
-def _files(record: RunRecord) -> Iterator[tuple[str, str | bytes]]:
+def _files(record: RunRecord, converter: Converter, problems: list[str]) -> Iterator[tuple[str, str | bytes]]:
     colors, folders, index = run_colors(record), _Names(), {}
     for entry in record.ordered_results():
         result, gates = entry.result, record.gates_of(entry.key)
@@ -89,7 +98,7 @@ def _files(record: RunRecord) -> Iterator[tuple[str, str | bytes]]:
         yield f"{name}/items.csv", as_csv(long_table(result, per_item=True))
         views = [long_table(result), leaderboard(result).table(), *result.views]
         views += [view for gate in gates for view in record.own_views(gate)]
-        for file, content in _view_files(views, result, gates, colors):
+        for file, content in _view_files(views, result, gates, colors, converter, problems):
             yield f"{name}/{file}", content
     # Written last, so that a run that was cut short is not taken for a whole one.
     document = {
@@ -99,13 +108,21 @@ def _files(record: RunRecord) -> Iterator[tuple[str, str | bytes]]:
         "gates": LineByLine([encode_gate(gate) for gate in record.ordered_gates()]),
         "errors": LineByLine(dict(record.errors)),
         "warnings": record.warnings,
+        "skipped": LineByLine(dict(record.skipped)),
+        "others_skipped": record.others_skipped,
     }
     yield RUN_FILE, dump_document(document)
 
 
 def _view_files(
-    views: Sequence[View], result: Result, gates: Sequence[GateRecord], colors: Mapping[str, str]
+    views: Sequence[View],
+    result: Result,
+    gates: Sequence[GateRecord],
+    colors: Mapping[str, str],
+    converter: Converter,
+    problems: list[str],
 ) -> Iterator[tuple[str, str | bytes]]:
+    """A chart that cannot be drawn is left out, and its cause is added to `problems`."""
     names = _Names("result.json", "items", "items.csv")
     for view in views:
         if isinstance(view, Attachment):
@@ -115,11 +132,19 @@ def _view_files(
             stem = names.take(view.title.lower())
             yield f"{stem}.csv", as_csv(view)
             yield f"{stem}.tex", as_latex(view)
-        for spec in view_specs(view, result, gates, colors):
+        try:
+            specs = view_specs(view, result, gates, colors)
+        except Exception as error:
+            problems.append(chart_problem(error))
+            continue
+        for spec in specs:
             stem = names.take(spec["title"]["text"].lower())
             if isinstance(view, Plot | Matrix):
                 yield f"{stem}.csv", as_csv(_numbers_of(view))
-            yield from ((stem + suffix, content) for suffix, content in image_files(spec).items())
+            try:
+                yield from ((stem + suffix, content) for suffix, content in image_files(spec, converter).items())
+            except ChartError as error:
+                problems.append(chart_problem(error))
 
 
 def _numbers_of(view: Plot | Matrix) -> Table:

@@ -1,8 +1,9 @@
 """The charts of a view, for the page and for export alike."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from visiontest.base.errors import InputError
+from visiontest.base.errors import InputError, counted
 from visiontest.core.result import Result
 from visiontest.core.views import Curve, Matrix, Plot, View
 from visiontest.report.colors import assign_colors
@@ -28,3 +29,15 @@ def view_specs(view: View, result: Result | None, gates: Sequence[GateRecord], c
         if not result._steps:
             raise
         return []  # a saved selection need not hold the cells of every view
+
+
+def chart_problem(error: Exception) -> str:
+    return " ".join(str(error).split())[:300] or type(error).__name__
+
+
+def charts_missing(problems: Sequence[str], place: str) -> list[str]:
+    """A line for each cause."""
+    return [
+        f"{counted(number, 'chart')} of {place} could not be drawn: {problem}"
+        for problem, number in Counter(problems).items()
+    ]

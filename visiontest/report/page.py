@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,14 @@ from visiontest.core.tabulate import show, wide_table
 from visiontest.core.views import Gallery, Picture, Table, View
 from visiontest.core.where import in_words, is_number
 from visiontest.formats.atomic import write_atomically
+from visiontest.report.converter import ChartError, Converter
 from visiontest.report.curves import heading
 from visiontest.report.drawing import inline_svg, script_data, vega_bundle
-from visiontest.report.figures import run_colors, view_specs
+from visiontest.report.figures import chart_problem, charts_missing, run_colors, view_specs
 from visiontest.report.leaderboard import leaderboard
 from visiontest.report.record import GateRecord, ResultRecord, RunRecord
+from visiontest.report.text import printable
+from visiontest.report.verdicts import verdicts
 
 _MOST_PANELS = 36
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -32,6 +36,8 @@ class _Figure:
     svg: Markup
     spec: Markup
     caption: str
+    # Why there is no SVG.
+    problem: str
 
 
 @functools.cache
@@ -42,6 +48,7 @@ def templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
     )
     environment.filters |= {
         "show": show,
@@ -54,32 +61,37 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def write_page(results: Iterable[Result] | RunRecord, path: Path) -> None:
-    record = results if isinstance(results, RunRecord) else RunRecord.of(results)
-    write_atomically(Path(path), templates().get_template("page.html").render(section=Markup(report_section(record))))
+def write_page(results: Iterable[Result] | RunRecord, path: Path) -> list[str]:
+    """Returns lines that say what the page lacks."""
+    section, missing = report_section(results if isinstance(results, RunRecord) else RunRecord.of(results))
+    write_atomically(Path(path), templates().get_template("page.html").render(section=Markup(section)))
+    return missing
 
 
-def report_section(record: RunRecord) -> str:
-    drawer = _Drawer(run_colors(record))
+def report_section(record: RunRecord) -> tuple[str, list[str]]:
+    """The HTML, and lines that say what it lacks."""
     gates = record.ordered_gates()
     entries = sorted(
         record.ordered_results(), key=lambda e: not any(g.status == "failed" for g in record.gates_of(e.key))
     )
-    sections = [_section(entry, record, drawer) for entry in entries]
-    blocks = [drawer.blocks(record.own_views(gate), _result_of(gate, record), [gate]) for gate in gates]
-    return (
-        templates()
-        .get_template("report.html")
-        .render(
-            record=record,
-            gates=gates,
-            gate_blocks=blocks,
-            sections=sections,
-            colors=drawer.colors,
-            style=Markup((_TEMPLATES / "report.css").read_text("utf-8")),
-            script=Markup((_TEMPLATES / "report.js").read_text("utf-8")),
-            bundle=Markup(vega_bundle()) if drawer.drawn else "",
-        )
+    with Converter() as converter:
+        drawer = _Drawer(run_colors(record), converter)
+        sections = [_section(entry, record, drawer) for entry in entries]
+        blocks = [drawer.blocks(record.own_views(gate), _result_of(gate, record), [gate]) for gate in gates]
+        page = _render(record, gate_blocks=blocks, sections=sections, colors=drawer.colors, bundle=drawer.bundle())
+    return page, charts_missing(drawer.problems, "the HTML report")
+
+
+def verdict_section(record: RunRecord) -> str:
+    """The verdicts alone, which need nothing to be drawn."""
+    return _render(record, gate_blocks=[[]] * len(record.gates), sections=[], colors={}, bundle="")
+
+
+def _render(record: RunRecord, **parts: Any) -> str:
+    template = templates().get_template("report.html")
+    style, script = (Markup((_TEMPLATES / name).read_text("utf-8")) for name in ("report.css", "report.js"))
+    return template.render(
+        record=record, gates=record.ordered_gates(), verdicts=verdicts(record), style=style, script=script, **parts
     )
 
 
@@ -112,9 +124,16 @@ def _section(entry: ResultRecord, record: RunRecord, drawer: "_Drawer") -> dict[
 class _Drawer:
     """Turns views into blocks for the template. Charts that follow each other share one grid."""
 
-    def __init__(self, colors: Mapping[str, str]) -> None:
+    def __init__(self, colors: Mapping[str, str], converter: Converter) -> None:
         self.colors = colors
         self.drawn = 0
+        self.problems: list[str] = []
+        self._converter = converter
+
+    def bundle(self) -> str:
+        with suppress(ChartError):  # the page is whole without its script
+            return Markup(vega_bundle(self._converter)) if self.drawn else ""
+        return ""
 
     def blocks(
         self, views: Sequence[View], result: Result | None, gates: Sequence[GateRecord]
@@ -130,8 +149,9 @@ class _Drawer:
                     specs = view_specs(view, result, gates, self.colors)
                     caption = getattr(view, "caption", "")
                     figures += [self._figure(spec, caption * (len(specs) == 1)) for spec in specs[:_MOST_PANELS]]
-                except ValueError as error:  # one chart must not cost the reader the whole report
-                    captions.append(f"A chart could not be drawn: {str(error)[:300]}")
+                except Exception as error:  # one chart must not cost the reader the whole report
+                    self.problems.append(chart_problem(error))
+                    captions.append(f"A chart could not be drawn: {self.problems[-1]}")
                     continue
                 captions.append(caption * (len(specs) > 1))
                 if len(specs) > _MOST_PANELS:
@@ -140,10 +160,14 @@ class _Drawer:
         return blocks
 
     def _figure(self, spec: dict[str, Any], caption: str) -> _Figure:
+        """Without its SVG, a chart can still be drawn by the page's script."""
         self.drawn += 1
-        return _Figure(
-            spec["title"]["text"], Markup(inline_svg(spec, f"vt{self.drawn}")), Markup(script_data(spec)), caption
-        )
+        svg = problem = ""
+        try:
+            svg = inline_svg(spec, f"vt{self.drawn}", self._converter)
+        except ChartError as error:
+            self.problems.append(problem := chart_problem(error))
+        return _Figure(spec["title"]["text"], Markup(svg), Markup(script_data(spec)), caption, problem)
 
 
 def _data_url(picture: Picture) -> str:

@@ -1,5 +1,6 @@
 """What a run found, as data that can cross from an xdist worker and be saved."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,16 +10,24 @@ from visiontest.core.result import Result
 from visiontest.core.views import Gallery, View, from_plain, to_plain
 from visiontest.gates.outcome import Check, Outcome
 
+# What became of a gate's failure. It failed its test; it was expected by `xfail`; it was provoked under
+# `pytest.raises`; or something else caught it, so that nobody is known to have seen it.
+FATES = ("failed", "expected", "provoked", "caught")
+# The statuses that fail no test, and still keep a run from being green.
+DOUBTS = ("caught", "warned", "unchecked", "skipped")
+# Every status, in the order in which they are shown.
+STATUSES = ("error", "failed", *DOUBTS, "expected", "provoked", "passed")
+
 
 @dataclass(frozen=True)
 class GateRecord:
-    """`expected` marks a failure that did not fail its test, as under `xfail` or `pytest.raises`."""
+    """`fate` is one of `FATES`, and means nothing for a gate that passed."""
 
     test: str
     outcome: Outcome
     result_key: str | None = None
     selection: str = ""
-    expected: bool = False
+    fate: str = "failed"
 
     @classmethod
     def of(cls, test: str, outcome: Outcome) -> "GateRecord":
@@ -28,7 +37,11 @@ class GateRecord:
 
     @property
     def status(self) -> str:
-        return "passed" if self.outcome.passed else "expected" if self.expected else "failed"
+        if not self.outcome.passed:
+            return self.fate
+        if "text" in self.outcome.baseline:  # a new baseline, in place of a check
+            return "unchecked"
+        return "warned" if self.outcome.warnings else "passed"
 
 
 @dataclass
@@ -44,8 +57,12 @@ class RunRecord:
     gates: list[GateRecord] = field(default_factory=list)
     # Tests that went wrong other than at a gate, with their messages.
     errors: dict[str, str] = field(default_factory=dict)
-    # What else keeps the run from being green, such as an interruption.
+    # What else makes the run a failure, such as an interruption.
     warnings: list[str] = field(default_factory=list)
+    # Vision tests that did not run to their end and did not fail, with the reasons.
+    skipped: dict[str, str] = field(default_factory=dict)
+    # The number of skipped tests that are not known to be vision tests.
+    others_skipped: int = 0
 
     @classmethod
     def of(cls, results: Iterable[Result], outcomes: Iterable[tuple[str, Outcome]] = ()) -> "RunRecord":
@@ -54,6 +71,14 @@ class RunRecord:
             record.results.setdefault(result._key, ResultRecord(result._key, result))
         record.gates = [GateRecord.of(test, outcome) for test, outcome in outcomes]
         return record
+
+    def add(self, other: "RunRecord") -> None:
+        self.results |= other.results
+        self.gates += other.gates
+        self.errors |= other.errors
+        self.warnings += other.warnings
+        self.skipped |= other.skipped
+        self.others_skipped += other.others_skipped
 
     def gates_of(self, key: str) -> list[GateRecord]:
         return [gate for gate in self.ordered_gates() if gate.result_key == key]
@@ -70,7 +95,7 @@ class RunRecord:
         return sorted({gate.test for gate in self.gates if gate.result_key == key} or set(self.results[key].made_in))
 
     def ordered_gates(self) -> list[GateRecord]:
-        return sorted(self.gates, key=lambda gate: (("failed", "expected", "passed").index(gate.status), gate.test))
+        return sorted(self.gates, key=lambda gate: (STATUSES.index(gate.status), gate.test))
 
     def ordered_results(self) -> list[ResultRecord]:
         return sorted(self.results.values(), key=lambda entry: self.tests_of(entry.key)[:1])
@@ -81,20 +106,38 @@ class RunRecord:
 
     @property
     def status(self) -> str:
-        return "failed" if self.failed or self.errors or self.warnings else "passed" if self.gates else "none"
+        """One of failed, doubtful, passed and none. Only passed gets a green tick."""
+        statuses = {gate.status for gate in self.gates}
+        if "failed" in statuses or self.errors or self.warnings:
+            return "failed"
+        if self.skipped or not statuses.isdisjoint(DOUBTS):
+            return "doubtful"
+        return "passed" if "passed" in statuses else "none"
 
     @property
     def headline(self) -> str:
-        passed = sum(gate.status == "passed" for gate in self.gates)
-        if self.failed:
-            parts = [f"{len(self.failed)} of {counted(len(self.gates), 'gate')} failed"]
-        elif self.gates:
-            parts = [f"{counted(passed, 'gate')} passed"]
-            parts += [f"{len(self.gates) - passed} failed as expected"] * (passed < len(self.gates))
+        count = Counter(gate.status for gate in self.gates)
+        passed = count["passed"] + count["warned"]
+        if count["failed"]:
+            lead = f"{count['failed']} of {counted(len(self.gates), 'gate')} failed"
+        elif passed:
+            lead = f"{counted(passed, 'gate')} passed"
         else:
-            parts = ["No gate was checked"]
-        parts += [f"{counted(len(self.errors), 'test')} went wrong"] * bool(self.errors)
-        return "; ".join([*parts, *self.warnings])
+            lead = "No gate was checked" if count["unchecked"] == len(self.gates) else "No gate passed"
+        warned = f"{count['warned']} passed with warnings"
+        if count["warned"] and not count["failed"]:
+            lead, warned = f"{lead}, {count['warned']} with warnings", ""
+        parts = [
+            (count["warned"], warned),
+            (count["caught"], f"{count['caught']} failed without failing a test"),
+            (count["expected"], f"{count['expected']} failed as expected"),
+            (count["provoked"], f"{count['provoked']} failed under pytest.raises"),
+            (count["unchecked"], f"{counted(count['unchecked'], 'baseline update')} unchecked"),
+            (len(self.errors), f"{counted(len(self.errors), 'test')} went wrong"),
+            (len(self.skipped), f"{counted(len(self.skipped), 'vision test')} skipped"),
+            (self.others_skipped, f"{counted(self.others_skipped, 'other test')} skipped"),
+        ]
+        return "; ".join([lead, *(text for number, text in parts if number and text), *self.warnings])
 
 
 def encode_gate(gate: GateRecord) -> dict[str, Any]:
@@ -103,9 +146,10 @@ def encode_gate(gate: GateRecord) -> dict[str, Any]:
         "test": gate.test,
         "result": gate.result_key,
         "selection": gate.selection,
-        "expected": gate.expected,
+        "status": gate.status,
         "claim": outcome.claim,
         "summary": outcome.summary,
+        "warnings": list(outcome.warnings),
         "checks": [to_plain({**vars(check), "where": dict(check.where)}) for check in outcome.checks],
         **{name: to_plain(getattr(outcome, name)) for name in _PLAIN_FIELDS},
     }
@@ -118,7 +162,11 @@ def decode_gate(plain: Mapping[str, Any]) -> GateRecord:
     outcome = Outcome(
         claim=plain["claim"],
         summary=plain["summary"],
+        warnings=plain.get("warnings", ()),
         checks=[Check(**from_plain(check)) for check in plain["checks"]],
         **{name: from_plain(plain[name]) for name in _PLAIN_FIELDS},
     )
-    return GateRecord(plain["test"], outcome, plain["result"], plain["selection"], plain["expected"])
+    # Version 1 says only whether a failure left its test passing, and not why.
+    status = plain["status"] if "status" in plain else "caught" if plain["expected"] else "failed"
+    fate = status if status in FATES else "failed"
+    return GateRecord(plain["test"], outcome, plain["result"], plain["selection"], fate)

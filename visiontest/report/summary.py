@@ -1,39 +1,62 @@
 """A run in brief: as Markdown for a pull request, and as lines for a terminal."""
 
+import itertools
+
 from visiontest.base.errors import listing
 from visiontest.core.where import in_words
-from visiontest.report.record import GateRecord, RunRecord
+from visiontest.report.record import DOUBTS, GateRecord, RunRecord
 from visiontest.report.tables import markdown_text
+from visiontest.report.text import printable, shortened
+from visiontest.report.verdicts import Verdict, verdicts
 
-# GitHub refuses a comment of more than 65,536 characters; these keep a summary far below that.
-_MOST_ROWS, _MOST_DETAILS, _MOST_CHANGES, _LONGEST = 20, 6, 8, 220
-_SIGNS = {"passed": "✅", "failed": "❌", "expected": "⚠️", "none": "➖"}
+_MOST_ROWS, _MOST_DETAILS, _MOST_CHANGES, _MOST_WARNINGS = 20, 6, 8, 4
+_LONGEST, _LONGEST_FINDING = 220, 1000
+# GitHub refuses a comment of more than 65,536 characters.
+_ROOM_FOR_ROWS, _ROOM_FOR_DETAILS = 40_000, 20_000
+_SIGNS = {"passed": "✅", "failed": "❌", "error": "❌", **dict.fromkeys(("doubtful", *DOUBTS), "⚠️")}
+_NEUTRAL = "➖"
 
 
-def _text(text: str) -> str:
-    return markdown_text(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
+def _text(text: str, most: int = _LONGEST) -> str:
+    return markdown_text(shortened(text, most))
 
 
 def markdown_summary(record: RunRecord) -> str:
-    gates = record.ordered_gates()
-    rows = [f"| ❌ error | {_text(test)} | | {_text(message)} |" for test, message in sorted(record.errors.items())]
-    rows += [
-        f"| {_SIGNS[g.status]} {g.status} | {_text(g.test)} | {_text(g.outcome.claim)} | {_text(g.outcome.summary)} |"
-        for g in gates
-    ]
-    lines = [f"## {_SIGNS[record.status]} visiontest: {_text(record.headline)}", ""]
+    every = verdicts(record)
+    rows = _fitting([_row(verdict) for verdict in every[:_MOST_ROWS]], _ROOM_FOR_ROWS)
+    lines = [f"## {_SIGNS.get(record.status, _NEUTRAL)} visiontest: {markdown_text(record.headline)}", ""]
     if rows:
-        lines += ["| Verdict | Test | Gate | Finding |", "|---|---|---|---|", *rows[:_MOST_ROWS], ""]
-    if len(rows) > _MOST_ROWS:
-        lines += [f"{len(rows) - _MOST_ROWS} more are in the report.", ""]
-    for details in [details for gate in gates if (details := _details(gate))][:_MOST_DETAILS]:
-        lines += details
-    return "\n".join(lines)
+        lines += ["| Verdict | Test | Gate | Finding |", "|---|---|---|---|", *rows, ""]
+    if len(every) > len(rows):
+        lines += [f"{len(every) - len(rows)} more are in the report.", ""]
+    details = ["\n".join(details) for gate in record.ordered_gates() if (details := _details(gate))]
+    return "\n".join(lines + _fitting(details[:_MOST_DETAILS], _ROOM_FOR_DETAILS))
+
+
+def _fitting(texts: list[str], room: int) -> list[str]:
+    return [text for text, used in zip(texts, itertools.accumulate(map(len, texts)), strict=True) if used <= room]
+
+
+def _row(verdict: Verdict) -> str:
+    finding = [_text(verdict.finding, _finding_length(verdict))]
+    finding += [f"**Warning:** {_text(warning, _LONGEST_FINDING)}" for warning in _warnings(verdict)]
+    status = f"{_SIGNS.get(verdict.status, _NEUTRAL)} {verdict.status}"
+    return f"| {status} | {_text(verdict.test)} | {_text(verdict.claim)} | {'<br>'.join(finding)} |"
+
+
+def _finding_length(verdict: Verdict) -> int:
+    """pytest prints a failure in full, but what any other gate found is said only here."""
+    return _LONGEST if verdict.status in ("error", "failed") else _LONGEST_FINDING
+
+
+def _warnings(verdict: Verdict) -> list[str]:
+    shown, rest = verdict.warnings[:_MOST_WARNINGS], verdict.warnings[_MOST_WARNINGS:]
+    return [*shown, f"and {len(rest)} more"] if rest else shown
 
 
 def _details(gate: GateRecord) -> list[str]:
     outcome = gate.outcome
-    notable = [c for c in outcome.checks if c.change or (not c.passed and not gate.expected)]
+    notable = [c for c in outcome.checks if c.change or (not c.passed and gate.fate in ("failed", "caught"))]
     notable.sort(key=lambda check: (check.passed, check.change))
     broken = outcome.baseline.get("broken")
     if not notable and not broken:
@@ -50,10 +73,15 @@ def _details(gate: GateRecord) -> list[str]:
 
 
 def terminal_rows(record: RunRecord, most: int = 15) -> list[tuple[str, str]]:
-    """The status and the text of a line for each gate, failures first."""
-    rows = [("error", test, message.partition("\n")[0]) for test, message in sorted(record.errors.items())]
-    rows += [(g.status, g.test, f"{g.outcome.claim}: {g.outcome.summary}") for g in record.ordered_gates()]
-    rows = [(status, test.partition("::")[2] or test, text[:_LONGEST]) for status, test, text in rows]
-    width = min(40, max((len(test) for _, test, _ in rows[:most]), default=0))
-    lines = [(status, f"{status:<8} {test:<{width}}  {text}") for status, test, text in rows[:most]]
-    return lines + [("", f"and {len(rows) - most} more")] * (len(rows) > most)
+    """The status and the text of each line, failures first."""
+    every = verdicts(record)
+    width = min(40, max((len(verdict.short_test) for verdict in every[:most]), default=0))
+    lines = []
+    for verdict in every[:most]:
+        finding = shortened(verdict.finding.partition("\n")[0], _finding_length(verdict))
+        text = f"{verdict.claim}: {finding}" if verdict.claim else finding
+        lines.append((verdict.status, f"{verdict.status:<9} {verdict.short_test:<{width}}  {text}"))
+        lines += [(verdict.status, f"{'':<9} Warning: {warning}") for warning in _warnings(verdict)]
+    if len(every) > most:
+        lines.append(("", f"and {len(every) - most} more; -v shows them"))
+    return [(status, printable(text)) for status, text in lines]

@@ -8,6 +8,7 @@ from typing import Any
 from visiontest.core.tabulate import show
 from visiontest.core.views import Table
 from visiontest.core.where import is_number
+from visiontest.report.text import printable
 
 _LATEX = str.maketrans(
     {
@@ -22,7 +23,6 @@ _LATEX = str.maketrans(
         "]": "{]}",
         "*": "{*}",
         "\n": " ",
-        "\r": " ",
         "σ": r"$\sigma$",
         "α": r"$\alpha$",
         "β": r"$\beta$",
@@ -53,7 +53,7 @@ def as_latex(table: Table) -> str:
     columns = range(len(table.columns))
     alignment = "".join("r" if any(is_number(row[i]) for row in table.rows) else "l" for i in columns)
     header, *body = (
-        " & ".join(show(v).translate(_LATEX) for v in row) + r" \\" for row in (table.columns, *table.rows)
+        " & ".join(printable(show(v)).translate(_LATEX) for v in row) + r" \\" for row in (table.columns, *table.rows)
     )
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
     return "\n".join([*lines, r"\end{tabular}", ""])
@@ -61,7 +61,7 @@ def as_latex(table: Table) -> str:
 
 def markdown_text(text: str) -> str:
     """One line with no markup, link or mention in it."""
-    escaped = re.sub(r"[\\`*_\[\]|~$#!]", r"\\\g<0>", " ".join(text.split()))
+    escaped = re.sub(r"[\\`*_\[\]|~$#!]", r"\\\g<0>", printable(" ".join(text.split())))
     escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # GitHub finds addresses and mentions after it has undone escapes; an unseen joiner stops that.
     return re.sub(r"@|:(?=//)|(?<=www)\.", "\\g<0>&#8288;", escaped)

@@ -234,3 +234,9 @@ def test_views_that_fail_do_not_end_the_run(project):
     """)
     project.runpytest_subprocess("--html=r.html").assert_outcomes(passed=1)
     assert "could not be made: ZeroDivisionError" in (project.path / "r.html").read_text("utf-8")
+
+
+def test_reasons_to_doubt_a_pass_are_not_shown_on_a_failure(tmp_path):
+    record = RunRecord.of([], [("test", Outcome(claim="c", summary="s", problems=["p"], warnings=["too easy"]))])
+    write_page(record, tmp_path / "r.html")
+    assert "too easy" not in markdown_summary(record) + (tmp_path / "r.html").read_text("utf-8")

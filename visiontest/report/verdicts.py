@@ -34,7 +34,7 @@ class Verdict:
     def warnings(self) -> list[str]:
         if self.status == "caught":
             return [_CAUGHT]
-        return list(self.gate.outcome.warnings) if self.gate else []
+        return list(self.gate.outcome.warnings) if self.gate and self.gate.outcome.passed else []
 
 
 def verdicts(record: RunRecord) -> list[Verdict]:

@@ -22,6 +22,7 @@ class TestRecorder(Recorder):
         self.results: list[Any] = []
         # Each with the `pytest.raises` blocks that were open, if it is a failure.
         self.outcomes: list[tuple[Any, list[Any]]] = []
+        self.advised = ""
         self._terminal = terminal
 
     def result(self, result: Any) -> None:
@@ -29,6 +30,9 @@ class TestRecorder(Recorder):
 
     def outcome(self, outcome: Any) -> None:
         self.outcomes.append((outcome, [] if outcome.passed else waiting_raises()))
+
+    def advice(self, text: str) -> None:
+        self.advised = self.advised or text
 
     @contextmanager
     def progress(self, description: str, total: int) -> Iterator[Callable[[int], None]]:

@@ -52,6 +52,7 @@ class Reporting:
         self._cut_short |= session.exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
         self._cut_short |= bool(session.shouldstop or session.shouldfail)
         add_to_suite(self._config, self._tally.scores())
+        self._lines += self._tally.advice()
         with warnings.catch_warnings():
             # -W error is for tests; here it would only cost the report.
             warnings.simplefilter("default")

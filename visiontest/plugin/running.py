@@ -14,6 +14,7 @@ import pytest
 
 from visiontest.base.errors import AlgorithmError, InputError, MissingData
 from visiontest.base.run import CurrentTest, Run, current_run, use_run
+from visiontest.base.user_code import remember_bindings
 from visiontest.plugin.fates import fate
 from visiontest.plugin.fixtures import FIXTURES, is_ours
 from visiontest.plugin.identity import is_vision, plain_id
@@ -90,6 +91,9 @@ class TestRunning:
                 if any(is_ours(definitions.get(name)) for name in used):
                     item.add_marker("vision")
 
+    def pytest_collection_finish(self) -> None:
+        remember_bindings()
+
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
         module = getattr(item, "module", None)
@@ -151,6 +155,8 @@ class TestRunning:
             attempt.is_vision = True
         if attempt.is_vision:
             facts["vision"] = True
+        if self._recorder.advised:
+            facts["advice"], self._recorder.advised = self._recorder.advised, ""
         if attempt.number > 1:
             facts["attempt"] = attempt.number
         if (test := plain_id(item)) != item.nodeid:

@@ -74,6 +74,11 @@ class Tally:
     def saw_vision(self) -> bool:
         return any(phase.facts.get("vision") for history in self.tests.values() for phase in history.phases)
 
+    def advice(self) -> Iterator[str]:
+        """Once for each test."""
+        for test, history in sorted(self.tests.items()):
+            yield from [f"{test}: {p.facts['advice']}" for p in history.phases if "advice" in p.facts][:1]
+
     def scores(self) -> Iterator[tuple[str, str]]:
         for test, history in sorted(self.tests.items()):
             scores = dict(pair for p in (*history.earlier_setups, *history.last) for pair in p.facts.get("scores", ()))

@@ -71,6 +71,11 @@ class Sandbox:
     def close(self) -> None:
         if not self.alive:
             return
+        if self._idle:
+            # An empty request lets it run its exit handlers, in which coverage.py saves what it measured.
+            with suppress(OSError, subprocess.TimeoutExpired):
+                _send(self._process.stdin, b"")  # type: ignore[arg-type]
+                self._process.wait(3)
         kill_group(self._process.pid)
         self._process.wait()
         self._reader.join(5)
@@ -80,6 +85,7 @@ class Sandbox:
 
     def _ask(self, message: bytes, timeout: float | None) -> Any:
         assert self._process.stdin is not None
+        self._idle = False
         try:
             with suppress(OSError):  # a dead process is reported below
                 _send(self._process.stdin, message)
@@ -93,6 +99,7 @@ class Sandbox:
             raise
         if not answer:
             raise self._give_up(f"crashed ({_exit_in_words(self._process.wait())}).")
+        self._idle = True
         if printed := self._new_output():
             sys.stderr.write(printed)
         succeeded, content, missing, unchecked = pickle.loads(answer)

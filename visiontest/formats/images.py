@@ -1,75 +1,88 @@
 """Image files to arrays and back."""
 
 import io
-import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
-from visiontest.base.errors import InputError, MissingData
-from visiontest.base.limits import MAX_PIXELS
+from visiontest.base.errors import InputError, MissingData, unknown
+from visiontest.formats.array_files import ARRAY_SUFFIXES, read_array_file
+from visiontest.formats.decoding import decode, stated_orientation
+from visiontest.formats.raster import Raster, white
 
 # The last few need a plugin for Pillow. They are listed so that such a file is named in an error, not passed over.
 IMAGE_SUFFIXES = frozenset(
     ".png .jpg .jpeg .jpe .jfif .gif .bmp .tif .tiff .pgm .ppm .pbm .pnm .webp .jp2 .tga .avif .heic .heif .jxl".split()  # noqa: SIM905
 )
-MAP_SUFFIXES = IMAGE_SUFFIXES | {".npy", ".mat"}
+MAP_SUFFIXES = IMAGE_SUFFIXES | ARRAY_SUFFIXES
 LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601
-_EXIF_ORIENTATION = 0x0112
 
 
-def read_image(path: Path) -> NDArray[Any]:
+def read_image(path: Path, *, color: str | None = None, depth: str | None = None) -> NDArray[Any]:
     """An upright `H×W` or `H×W×3` array in the file's own depth.
 
-    Palettes are resolved, and become gray where every color used is. Transparent pixels are laid over
-    black. Where the colors are uniform and only the alpha channel varies, the alpha channel is the image.
+    `color` converts it to "rgb" or "gray". A 16-bit color PNG or PPM file is cut to 8 bits, unless `depth` is "stored".
+    Palettes are resolved, and become gray where every color used is. Transparent pixels are laid over black, but a
+    silhouette without color is its alpha channel.
     """
-    pixels = _read(path, indices=False)
-    if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
-        pixels = _flatten_alpha(pixels[..., :-1], pixels[..., -1])
-    if pixels.ndim == 3 and pixels.shape[2] == 1:
-        pixels = pixels[..., 0]
-    if pixels.ndim != 2 and pixels.shape[2:] != (3,):
-        raise InputError(f"{path} has shape {pixels.shape}. Save one gray or RGB image in each file.")
+    check_image_options(color, depth)
+    raster = decode(path, deep=depth == "stored")
+    pixels = _picture(raster)
+    if pixels.shape[2] not in (1, 3):
+        raise InputError(
+            f"{path} has {pixels.shape[2]} bands, and does not say that they are colors or alpha. "
+            "Save one gray or RGB image in each file."
+        )
     if pixels.dtype == bool:
-        return pixels.astype(np.uint8) * np.uint8(255)
+        pixels = pixels * np.uint8(255)
     if pixels.dtype.kind == "f" and not (pixels.min() >= 0 and pixels.max() <= 1):
         raise InputError(
             f"{path} holds floats from {pixels.min():g} to {pixels.max():g}. Scale them to [0, 1], or save integers."
         )
-    return np.ascontiguousarray(pixels)
+    if color == "rgb" and pixels.shape[2] == 1:
+        pixels = pixels.repeat(3, axis=2)
+    if color == "gray" and pixels.shape[2] == 3:
+        pixels = _luma(pixels)
+    return upright(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels, raster.orientation)
+
+
+def check_image_options(color: object, depth: object) -> None:
+    if color not in (None, "rgb", "gray"):
+        raise unknown("color", color, ["rgb", "gray", None])
+    if depth not in (None, "stored"):
+        raise unknown("depth", depth, ["stored", None])
 
 
 def read_map(path: Path, *, indices: bool = False) -> NDArray[Any]:
-    """An algorithm's output or a truth map, with its values as stored: an image, `.npy` or `.mat`.
+    """An algorithm's output or a truth map, with its values and depth as stored: an image, `.npy` or `.mat`.
 
-    A palette image gives its indices where it is in color, as label maps are, or with `indices`.
+    `indices` states that it holds labels, and gives the file's numbers whatever colors they stand for. Without it,
+    only a palette in color and a PGM file with a maximum below 255 are taken for labels.
     Berkeley's double-size `ucm2` is brought to image size.
     """
-    if path.suffix.lower() in (".npy", ".mat"):
-        return _read_array_file(path)
-    pixels = _read(path, indices=indices)
-    if pixels.shape[2:] in ((3,), (4,)) and path.suffix.lower() in (".png", ".gif", ".bmp") and _has_palette(path):
-        return _read(path, indices=True)
-    if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
-        pixels = _flatten_alpha(pixels[..., :-1], pixels[..., -1])
-    return _gray_if_colorless(pixels)
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        return read_array_file(path)
+    raster = decode(path, deep=True)
+    pixels = _labels(raster) if indices else _map(raster)
+    if pixels.shape[2] == 1 or (pixels.shape[2] == 3 and _is_gray(pixels)):
+        pixels = pixels[..., 0]
+    return upright(pixels, raster.orientation)
 
 
-def _has_palette(path: Path) -> bool:
-    with Image.open(path) as image:
-        return image.mode == "P"
+def read_palette(path: Path) -> NDArray[np.uint8] | None:
+    """The N×3 colors that the indices from `read_map(path, indices=True)` stand for, or None without a palette."""
+    return None if path.suffix.lower() in ARRAY_SUFFIXES else decode(path, deep=False).palette
 
 
 def exif_orientation(path: Path) -> int:
     """The EXIF orientation that `read_image` has undone; 1 is upright."""
     try:
-        with Image.open(path) as image:
-            return int(image.getexif().get(_EXIF_ORIENTATION, 1))
-    except (OSError, ValueError):
+        return stated_orientation(path)
+    except (InputError, MissingData):  # arrays and tables have none
         return 1
 
 
@@ -107,99 +120,73 @@ def encode_picture(image: NDArray[Any], longest_side: int) -> bytes:
     return (lossy if lossy.tell() * 1.5 < exact.tell() else exact).getvalue()
 
 
-def _read(path: Path, *, indices: bool) -> NDArray[Any]:
-    _require(path)
-    try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            if path.suffix.lower() in (".tif", ".tiff") and (deep := _read_deep_tiff(path)) is not None:
-                return deep
-            with Image.open(path) as image:
-                _check_size(path, image.width * image.height)
-                return _decode(ImageOps.exif_transpose(image) or image, image.format, indices)
-    except InputError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise InputError(f"{path} is too large: {error} Save a smaller copy.") from None
-    except Exception as error:  # each decoder has its own exception types
-        raise InputError(
-            f"{path} cannot be read as an image ({error}). If it is damaged, replace it; else save it as PNG."
-        ) from None
+def _picture(raster: Raster) -> NDArray[Any]:
+    raster = _with_key_as_alpha(raster)
+    shape = _one_color_shape(raster)
+    if shape is not None and _is_silhouette(raster):
+        return shape
+    return _over_black(raster)
 
 
-def _read_deep_tiff(path: Path) -> NDArray[Any] | None:
-    """Pillow cuts color TIFFs of more than 8 bits down to 8, but knows more compressions for the rest."""
-    import tifffile
-
-    with tifffile.TiffFile(path) as tiff:
-        page = tiff.pages.first
-        _check_size(path, page.imagewidth * page.imagelength)
-        if len(tiff.pages) > 1 and len(tiff.series[0].shape) > len(page.shape):
-            raise InputError(f"{path} is a stack of {len(tiff.pages)} images. Save one image in each file.")
-        if page.bitspersample <= 8 or (page.samplesperpixel == 1 and page.dtype in (np.uint16, np.float32)):
-            return None
-        pixels = page.asarray()
-        if page.axes.startswith("S"):
-            pixels = np.moveaxis(pixels, 0, -1)
-        return upright(pixels, int(page.tags.valueof(_EXIF_ORIENTATION, 1)))
+def _map(raster: Raster) -> NDArray[Any]:
+    is_label_palette = raster.palette is not None and not _is_gray(raster.colors)
+    if is_label_palette or (raster.maximum is not None and raster.maximum < 255):
+        return _labels(raster)
+    shape = _one_color_shape(_with_key_as_alpha(raster))
+    return _over_black(raster) if shape is None else shape
 
 
-def _decode(image: Image.Image, file_format: str | None, indices: bool) -> NDArray[Any]:
-    if image.mode == "P" and indices:
-        return np.array(image)
-    if image.mode in ("P", "PA"):
-        return _gray_if_colorless(np.array(image.convert("RGBA" if image.has_transparency_data else "RGB")))
-    if image.mode in ("CMYK", "YCbCr", "LAB", "HSV"):
-        image = image.convert("RGB")
-    pixels = np.array(image)
-    if image.mode == "1":
-        return pixels.view(np.uint8) != 0
-    if image.mode == "I" and file_format in ("PNG", "PPM"):
-        return pixels.astype(np.uint16)
-    return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+def _labels(raster: Raster) -> NDArray[Any]:
+    if raster.numbers is not None and (raster.palette is not None or raster.alpha is None):
+        return np.atleast_3d(raster.numbers)
+    return _picture(replace(raster, keyed_out=None))
 
 
-def _gray_if_colorless(pixels: NDArray[Any]) -> NDArray[Any]:
-    if pixels.ndim == 2 or not (pixels[..., :3] == pixels[..., :1]).all():
-        return pixels
-    return pixels[..., [0, 3]] if pixels.shape[2] == 4 else pixels[..., 0]
+def _with_key_as_alpha(raster: Raster) -> Raster:
+    """Where black is the transparent color, the pixels lie over black as they are."""
+    if raster.keyed_out is None or not raster.colors[raster.keyed_out].any():
+        return raster
+    dtype = raster.colors.dtype
+    return replace(raster, alpha=~raster.keyed_out * dtype.type(white(dtype)))
 
 
-def _flatten_alpha(color: NDArray[Any], alpha: NDArray[Any]) -> NDArray[Any]:
-    opaque = np.iinfo(alpha.dtype).max if alpha.dtype.kind in "iu" else 1.0
-    if (alpha == alpha.flat[0]).all():
-        return color
-    visible = color[alpha > 0]
-    if (visible == visible[0]).all():
-        return alpha
-    blended = color * (alpha[..., None] / opaque)
-    return (np.rint(blended) if color.dtype.kind in "iu" else blended).astype(color.dtype)
+def _one_color_shape(raster: Raster) -> NDArray[Any] | None:
+    """The alpha channel, where it varies and everything visible has one color."""
+    alpha = raster.alpha
+    if alpha is None or alpha.min() == alpha.max():
+        return None
+    visible = raster.colors[alpha > 0]
+    return alpha[..., None] if (visible == visible[0]).all() else None
 
 
-def _read_array_file(path: Path) -> NDArray[Any]:
-    _require(path)
-    try:
-        if path.suffix.lower() == ".npy":
-            # Mapping the file checks the size that its header claims before any memory is taken.
-            return np.array(np.load(path, mmap_mode="r", allow_pickle=False))
-        from scipy.io import loadmat
-
-        variables = {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
-    except Exception as error:  # each decoder has its own exception types
-        raise InputError(
-            f"{path} cannot be read ({error}). Save a plain numeric array; from MATLAB, with -v7."
-        ) from None
-    if "ucm2" in variables:
-        return np.ascontiguousarray(variables["ucm2"][2::2, 2::2])
-    if len(variables) != 1 or next(iter(variables.values())).dtype.kind not in "biuf":
-        raise InputError(f"{path} holds {sorted(variables)}. Save one numeric array in it, or 'ucm2'.")
-    return np.ascontiguousarray(*variables.values())
+def _is_silhouette(raster: Raster) -> bool:
+    """Whether a shape's one color says nothing: it is black, white, or a gray that fills the whole file."""
+    assert raster.alpha is not None
+    color = raster.colors[np.unravel_index(raster.alpha.argmax(), raster.alpha.shape)]
+    return _is_gray(color) and bool(color[0] in (0, white(color.dtype)) or (raster.colors == color).all())
 
 
-def _require(path: Path) -> None:
-    if not path.is_file():
-        raise MissingData(f"{path} does not exist. Put the file back, or leave its item out.")
+def _over_black(raster: Raster) -> NDArray[Any]:
+    colors, alpha = raster.colors, raster.alpha
+    if raster.palette is not None and _is_gray(colors):
+        colors = colors[..., :1]
+    if alpha is None:
+        return colors
+    if alpha.min() == alpha.max():
+        # Some programs leave an alpha channel that they do not use at 0. With one color too, the file is blank.
+        is_blank = not alpha.any() and (colors == colors[0, 0]).all()
+        return np.zeros_like(colors) if is_blank else colors
+    blended = colors * (alpha[..., None] / white(alpha.dtype))
+    return (np.rint(blended) if colors.dtype.kind in "iu" else blended).astype(colors.dtype)
 
 
-def _check_size(path: Path, pixels: int) -> None:
-    if pixels > MAX_PIXELS:
-        raise InputError(f"{path} claims {pixels:,} pixels, over the limit of {MAX_PIXELS:,}. Save a smaller copy.")
+def _is_gray(colors: NDArray[Any]) -> bool:
+    return bool((colors == colors[..., :1]).all())
+
+
+def _luma(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Integers are rounded as in Pillow's `convert("L")`."""
+    if pixels.dtype.kind == "f":
+        return np.minimum(pixels @ np.array(LUMA), 1).astype(pixels.dtype)
+    weighted = sum(pixels[..., band] * np.int64(round(weight * 2**16)) for band, weight in enumerate(LUMA))
+    return np.asarray((weighted + 2**15) >> 16, pixels.dtype)

@@ -12,10 +12,11 @@ from visiontest.base.errors import InputError, listing, unknown
 from visiontest.base.run import current_run, take_cautions
 from visiontest.core.cell import Cell
 from visiontest.core.dataset import Dataset
+from visiontest.core.fingerprints import fingerprint_of
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.provenance import provenance
-from visiontest.core.recipes import describe, short_digest
+from visiontest.core.recipes import describe
 from visiontest.core.result import Result
 from visiontest.core.study import Failure, Flag, ItemRecord, Study
 from visiontest.core.views import Picture, View
@@ -403,7 +404,7 @@ def _records(dataset: Dataset) -> dict[str, ItemRecord]:
     for item in dataset:
         fingerprint = item.fingerprint
         if item.id in records:
-            fingerprint = short_digest(records[item.id].fingerprint + fingerprint)
+            fingerprint = fingerprint_of(records[item.id].fingerprint + fingerprint)
         records[item.id] = ItemRecord(item.label, fingerprint, _selectable(item.metadata) if item.metadata else {})
     return records
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,13 @@ import numpy as np
 
 from visiontest.base.errors import InputError, listing
 from visiontest.core.arrays import Array
-from visiontest.core.recipes import describe, short_digest
+from visiontest.core.fingerprints import WholeRecipe, fingerprint_of, is_foreign_array
+from visiontest.core.outputs import leaves
+from visiontest.core.recipes import describe
 from visiontest.core.where import AxisValue, Where, axis_value
 from visiontest.formats.files import file_digest
+
+Source = Path | str | Callable[[], str]
 
 
 class MissingTruth(InputError, KeyError):
@@ -38,7 +42,11 @@ class Truth(Mapping[str, Any]):
     def remembered(self) -> "Truth":
         """The same truth, loading each entry at most once, for while one item is worked on."""
         load = cache(self.__getitem__)
-        return Truth(self._item_id, {key: partial(_copy_of, load, key) for key in self})
+        return Truth(self._item_id, {key: partial(_copy_of, load, key) for key in self} | self.in_memory())
+
+    def in_memory(self) -> dict[str, Any]:
+        """The entries that were given as values, not copied."""
+        return {key: entry for key, entry in self._entries.items() if not callable(entry)}
 
     def __contains__(self, key: object) -> bool:
         return key in self._entries
@@ -54,11 +62,19 @@ def _copy_of(load: Callable[[str], Any], key: str) -> Any:
     return copy.deepcopy(load(key))
 
 
+def _checked_label(label: Any) -> AxisValue | None:
+    return None if label is None else axis_value("label", label)
+
+
+def _as_text(source: Source) -> str:
+    return file_digest(source) if isinstance(source, Path) else source() if callable(source) else source
+
+
 class Item:
     """An image with its id, label and truth.
 
-    `image`, and each entry of `truth`, may be a function without arguments that loads it. Nothing loaded is kept, so
-    memory does not grow with a dataset, and every reader gets its own copy.
+    `image`, `label` and each entry of `truth` may be a function without arguments that loads it. Only the label is
+    kept, so memory does not grow with a dataset, and every reader gets its own copy.
 
     Parameters
     ----------
@@ -66,7 +82,7 @@ class Item:
         Its name in the dataset, in results and in baselines.
     image : ndarray or callable, optional
         H×W or H×W×C. Leave it out for an item that has none, such as a shape given as points.
-    label : str or number, optional
+    label : str, number or callable, optional
         Its class.
     truth : dict, optional
         The ground truth by key, such as `"mask"` or `"points"`.
@@ -74,9 +90,10 @@ class Item:
         Other facts about it. Those that are text or numbers can be given to `Result.select`.
     conditions : dict of str to str or number, optional
         What this version of the item was made under, such as `{"angle": 30}`. They become axes of a result.
-    sources : list of Path or str, optional
-        What the item is made from, for baselines: files as `Path`, whose bytes count, and text that names a recipe. By
-        default the arrays themselves are hashed.
+    sources : list of Path, str or callable, optional
+        What the item is made from, for baselines: files as `Path`, whose bytes count, and text that names a recipe, or
+        a function that gives it. They stand for the image and for truth given as a function; truth given as a value
+        counts too, to six decimals. By default the arrays themselves are hashed.
 
     Examples
     --------
@@ -85,25 +102,35 @@ class Item:
     ((4, 6), 4)
     """
 
+    # Whether workers get its pixels, because what loads them is too large to send with every task.
+    _travels_loaded = False
+
     def __init__(
         self,
         id: str,
         *,
         image: Array | Callable[[], Array] | None = None,
-        label: AxisValue | None = None,
+        label: AxisValue | Callable[[], AxisValue | None] | None = None,
         truth: Mapping[str, Any] | None = None,
         metadata: Mapping[str, Any] | None = None,
         conditions: Mapping[str, AxisValue] | None = None,
-        sources: Sequence[Path | str] | None = None,
+        sources: Sequence[Source] | None = None,
     ) -> None:
         self.id = str(id)
-        self.label = None if label is None else axis_value("label", label)
+        self._load_label = label if callable(label) else None
+        if not callable(label):
+            self.label = _checked_label(label)
         self.truth = Truth(self.id, truth or {})
         self.metadata: Mapping[str, Any] = dict(metadata or {})
         self.conditions: Where = {k: axis_value(k, v) for k, v in conditions.items()} if conditions else {}
         self._image = image
         self._sources = sources
         self._fingerprint: str | None = None
+
+    @cached_property
+    def label(self) -> AxisValue | None:
+        """Its class, or None."""
+        return _checked_label(self._load_label and self._load_label())
 
     @property
     def has_image(self) -> bool:
@@ -119,16 +146,21 @@ class Item:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of what the item is made from, and of its label."""
+        """A hash of what the item is made from, of its truth and of its label."""
         if self._fingerprint is None:
-            self._fingerprint = short_digest("\n".join([*self._made_from(), repr(self.label)]))
+            parts, other_truth = self._made_from()
+            self._fingerprint = fingerprint_of("\n".join([*parts, repr(self.label)]), other_truth)
         return self._fingerprint
 
-    def _made_from(self) -> list[str]:
+    def _made_from(self) -> tuple[list[str], Mapping[str, Any]]:
+        """In words, and the truth that those leave out."""
         if self._sources is not None:
-            return [file_digest(source) if isinstance(source, Path) else source for source in self._sources]
+            is_whole = any(isinstance(source, WholeRecipe) for source in self._sources)
+            return list(map(_as_text, self._sources)), {} if is_whole else self.truth.in_memory()
+        truth = dict(self.truth)
         parts = [str(describe(self.image))] if self.has_image else []
-        return parts + [f"{key} {describe(self.truth[key])}" for key in sorted(self.truth)]
+        unseen = {key: value for key, value in truth.items() if any(map(is_foreign_array, leaves(value)))}
+        return parts + [f"{key} {describe(truth[key])}" for key in sorted(truth)], unseen
 
     def loaded(self) -> "Item":
         """The same item with everything in memory, for a machine that cannot see this one's files.
@@ -139,9 +171,12 @@ class Item:
             A copy with the same fingerprint.
         """
         twin = copy.copy(self)
-        twin._fingerprint = self.fingerprint
         twin._image = np.asarray(self.image) if self.has_image else None
         twin.truth = Truth(self.id, dict(self.truth))
+        twin.label, twin._fingerprint = self.label, self.fingerprint
+        # Functions would take along all that they read from.
+        twin._load_label = None
+        twin._sources = self._sources and [source() if callable(source) else source for source in self._sources]
         return twin
 
     def __repr__(self) -> str:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array
 from visiontest.core.dataset import Dataset
+from visiontest.core.fingerprints import WholeRecipe
 from visiontest.core.item import Item
 from visiontest.kinds import image as image_kind
 from visiontest.kinds.checking import checked
@@ -76,7 +77,7 @@ def from_arrays(
                 label=row.get("labels"),
                 truth={key: row[f"truth[{key!r}]"] for key in truth or {}},
                 metadata={key: row[f"metadata[{key!r}]"] for key in metadata or {}},
-                sources=None if fingerprint is None else [fingerprint, item_id],
+                sources=None if fingerprint is None else [WholeRecipe(fingerprint), item_id],
             )
         )
     return Dataset(items, name=name)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from visiontest.base.errors import InputError, counted, listing
 from visiontest.base.run import CurrentTest
+from visiontest.core.fingerprints import still_holds
 from visiontest.core.recipes import short_digest
 from visiontest.core.result import Result
 from visiontest.core.result_file import BASELINE_FORMAT, encode_measurements
@@ -94,9 +95,12 @@ def differences(baseline: Result, result: Result, metrics: Sequence[str]) -> lis
         ("seed", old.seed, new.seed),
     ]
     facts += [(f"option {key}", old.recipe.get(key), new.recipe.get(key)) for key in {**old.recipe, **new.recipe}]
-    found = [f"the {what} was {_brief(was)} and is {_brief(now)}" for what, was, now in facts if was != now]
+    found = [
+        f"the {what} was {_brief(was)} and is {_brief(now)}" for what, was, now in facts if not still_holds(was, now)
+    ]
     found += _gone_and_new("item", list(old.items), list(new.items)) or _gone_and_new("item", baseline.ids, result.ids)
-    if changed := [i for i, item in new.items.items() if old.items.get(i, item).fingerprint != item.fingerprint]:
+    recorded = {item_id: old.items.get(item_id, item).fingerprint for item_id, item in new.items.items()}
+    if changed := [i for i, item in new.items.items() if not still_holds(recorded[i], item.fingerprint)]:
         found.append(
             f"the dataset's content or labels changed for {counted(len(changed), 'item')} ({listing(changed, 4)})"
         )

@@ -315,7 +315,10 @@ def _update(result: Result, metrics: Sequence[str], file: Path) -> Outcome:
             checks = [replace(check, passed=True) for check in outcome.checks]
             change = outcome.summary.replace("regressed", "got worse").replace(" but allowed", "")
             if checks and not any(check.change for check in checks) and not outcome.baseline["broken"]:
-                return Outcome(claim=_CLAIM, summary="up to date", result=result, checks=checks)
+                now = result._study.items
+                if all(item.fingerprint == now[i].fingerprint for i, item in baseline._study.items.items()):
+                    return Outcome(claim=_CLAIM, summary="up to date", result=result, checks=checks)
+                change = "it now covers the truth in memory"
     staged = {"text": baseline_text(result, metrics), "change": change}
     return Outcome(
         claim=_CLAIM, summary=f"not checked but updated ({change})", result=result, checks=checks, baseline=staged

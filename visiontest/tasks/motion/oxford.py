@@ -1,6 +1,5 @@
 """The multi-view sequences of Oxford's Visual Geometry Group, such as Model House and Merton College."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,11 +8,12 @@ import numpy as np
 from visiontest.base.errors import InputError, counted, listing
 from visiontest.core.arrays import Floats
 from visiontest.core.dataset import Dataset
+from visiontest.core.fingerprints import WholeRecipe
 from visiontest.core.item import Item
 from visiontest.datasets.locate import call_expression, locate
-from visiontest.formats.files import list_files
+from visiontest.formats.files import file_digest, list_files
 from visiontest.formats.images import IMAGE_SUFFIXES
-from visiontest.formats.text import Row, TextTable, read_table
+from visiontest.formats.text import read_table
 from visiontest.tasks.motion.sequences import sequence
 
 
@@ -78,7 +78,7 @@ def _read(name: str, folder: Path) -> Item:
         lines=lines,
         segments=segments,
         scene=name,
-        sources=[*images, *cameras, *line_files, lines_file, matches_file],
+        sources=[*images, *cameras, *line_files, lines_file, WholeRecipe(file_digest(matches_file))],
     )
 
 
@@ -102,21 +102,13 @@ def _only(name: str, files: Sequence[Path], kind: str) -> Path:
     return found[0]
 
 
-def _table(path: Path) -> TextTable:
-    """The rows below any title or heading. Under a title, `read_table` leaves mixed tabs and spaces half split."""
-    table = read_table(path)
-    rows = [Row(row.line, " ".join(row.cells).split()) for row in table.rows if not row.cells[0].startswith("#")]
-    first = next((i for i, row in enumerate(rows) if re.match(r"\*|[-+−]?[.,]?\d", row.cells[0])), len(rows))
-    return TextTable(path, rows[first:], table.delimiter)
-
-
 def _numbers(name: str, path: Path, columns: int, layout: str) -> Floats:
-    table = _table(path)
-    for row in table.rows:
-        if len(row.cells) < columns or len(row.cells) != len(table.rows[0].cells):
+    table = read_table(path)
+    rows = table.split_numbers()[1]
+    for row in rows:
+        if len(row.cells) < columns or len(row.cells) != len(rows[0].cells):
             raise table.error(row, f"{counted(len(row.cells), 'value')} in sequence {name!r}. Write {layout}.")
-    values = [[table.number(row, cell) for cell in row.cells[:columns]] for row in table.rows]
-    return np.array(values).reshape(-1, columns)
+    return np.array([[table.number(row, cell) for cell in row.cells[:columns]] for row in rows]).reshape(-1, columns)
 
 
 def _camera(name: str, path: Path) -> Floats:
@@ -128,8 +120,8 @@ def _camera(name: str, path: Path) -> Floats:
 
 
 def _matched_segments(name: str, path: Path, line_files: Sequence[Path]) -> Floats:
-    table = _table(path)
-    rows = table.rows
+    table = read_table(path)
+    rows = table.split_numbers()[1]
     detected = [_numbers(name, file, 4, "x0 y0 x1 y1") for file in line_files]
     segments = np.full((len(line_files), len(rows), 4), np.nan)
     for line, row in enumerate(rows):

@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError, counted
 from visiontest.core.arrays import Array, Floats
+from visiontest.core.fingerprints import WholeRecipe
 from visiontest.core.item import Item
 from visiontest.core.recipes import describe
 from visiontest.datasets.arrays import own_copy
@@ -63,8 +64,7 @@ def sequence(
     scene : str, optional
         Parameters trained on a sequence are tested on the others of its scene. Those without one count as one scene.
     sources : sequence of Path or str, optional
-        Files, and text that names a recipe, which stand for the sequence in a baseline. By default its frames and
-        geometry do.
+        Files, and text that names a recipe, which stand for the frames in a baseline. The geometry counts beside them.
 
     Returns
     -------
@@ -103,7 +103,7 @@ def sequence(
     if sources is None and not any(map(callable, given)):
         # What was given, since the last bits of what is derived from it differ between machines.
         geometry = describe([projections, np.array(lines, float), None if segments is None else seen])
-        sources = [*(f if isinstance(f, Path) else str(describe(np.asarray(f))) for f in given), str(geometry)]
+        sources = [*(f if isinstance(f, Path) else str(describe(np.asarray(f))) for f in given), WholeRecipe(geometry)]
     truth = {
         "intrinsics": intrinsics,
         "rotations": rotations,

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from visiontest.core.arrays import Floats
 from visiontest.core.dataset import Dataset
+from visiontest.core.fingerprints import WholeRecipe
 from visiontest.core.item import Item
 from visiontest.core.seeds import rng_for
 from visiontest.formats.cache import cached
@@ -94,7 +95,7 @@ def _items(take: _Take) -> list[Item]:
         lines=lines,
         segments=segments,
         scene=take.scene,
-        sources=[take.recipe],
+        sources=[WholeRecipe(take.recipe)],
     )
     items = [original]
     for letter, (frames, degrees) in zip("ab", take.derived, strict=True):

@@ -14,8 +14,8 @@ import numpy as np
 from visiontest.base.errors import InputError, listing, unknown
 from visiontest.core.arrays import Indices
 from visiontest.core.dataset import Dataset, as_dataset
+from visiontest.core.fingerprints import fingerprint_of
 from visiontest.core.item import Item
-from visiontest.core.recipes import short_digest
 from visiontest.core.where import axis_value
 from visiontest.formats.files import natural_key
 from visiontest.formats.text import read_table
@@ -119,7 +119,7 @@ class Collection:
         """Changes with any item or label, and not with their order."""
         contents = [item.fingerprint for item in self.dataset or ()] or [""] * len(self)
         entries = zip(self.ids, contents, *map(self.labels, levels), strict=True)
-        return short_digest(repr(sorted(entries)))
+        return fingerprint_of(repr(sorted(entries)))
 
 
 def read_truth(truth: Any, role: str) -> Collection | Qrels:

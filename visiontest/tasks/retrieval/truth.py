@@ -9,6 +9,7 @@ import numpy as np
 
 from visiontest.base.errors import InputError, listing, unknown
 from visiontest.core.arrays import Array, Floats, Indices, Mask
+from visiontest.core.fingerprints import without_truth
 from visiontest.core.recipes import short_digest
 from visiontest.tasks.retrieval.collection import Collection, read_truth
 from visiontest.tasks.retrieval.formats.classifications import Level
@@ -141,7 +142,7 @@ def _own_items(queries: Collection, targets: Collection) -> Indices:
     if queries.dataset is not None and targets.dataset is not None:
         for index, item in enumerate(queries.dataset):
             twin = targets.position.get(item.id)
-            if twin is not None and targets.dataset[twin].fingerprint == item.fingerprint:
+            if twin is not None and without_truth(targets.dataset[twin].fingerprint) == without_truth(item.fingerprint):
                 own[index] = twin
     return own
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.dataset import Dataset, as_dataset
+from visiontest.core.fingerprints import fingerprint_of
 from visiontest.core.precomputed import Precomputed
-from visiontest.core.recipes import short_digest
 from visiontest.core.result import Result
 from visiontest.core.views import Picture
 from visiontest.engine.case import Case
@@ -201,7 +201,7 @@ def superpixel_quality(
             return superpixel_quality(candidate, tuning_set, **options)
 
         settings = tuned_settings(runner.algorithms, counts, tune_for, measure)
-        recipe |= {"tune_for": tune_for, "tune_on": short_digest(" ".join(sorted(i.fingerprint for i in tuning_set)))}
+        recipe |= {"tune_for": tune_for, "tune_on": fingerprint_of(" ".join(sorted(i.fingerprint for i in tuning_set)))}
     task = SuperpixelQuality(names, tolerance, limits, settings)
     sweep = Sweep(task, runner, dataset, Plan(), settings=list(map(count_axis, counts)), timed=False)
     builder = sweep.record(recipe)

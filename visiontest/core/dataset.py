@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from keyword import iskeyword
 from typing import Any, overload
 
+import numpy as np
+
+from visiontest.base import wiring
 from visiontest.base.errors import InputError, counted, listing, unknown
 from visiontest.base.run import resolve_seed
 from visiontest.core.item import Item
 from visiontest.core.seeds import stable_hash
-from visiontest.core.where import AxisValue, Where, agrees, where_key
+from visiontest.core.where import AxisValue, Where, agrees, as_code, choices, matching, where_key
 
 
 class Dataset(Sequence[Item]):
@@ -201,6 +205,76 @@ class Dataset(Sequence[Item]):
                 raise unknown(f"item of {self.name}", item_id, self._by_id)
         return self._with(item for item_id in wanted for item in self._by_id[item_id])
 
+    def where(self, **wanted: Any) -> "Dataset":
+        """The items with this label, metadata or conditions.
+
+        Parameters
+        ----------
+        **wanted
+            `label=`, or a key of the items' metadata or conditions, each with a value, a list, or
+            `vt.between(low, high)`. Every value must match some item.
+
+        Returns
+        -------
+        Dataset
+            The items that match all keywords, in the dataset's order.
+
+        Examples
+        --------
+        >>> pets = vt.datasets.from_arrays(labels=["cat", "cat", "dog"], metadata={"age": [1, 9, 2]})
+        >>> pets.where(label="cat").ids, pets.where(age=vt.between(0, 5)).ids
+        (['0', '1'], ['0', '2'])
+        """
+        facts = [{**item.metadata, **item.conditions} for item in self._items]
+        kept, code = set(range(len(self))), []
+        for key, value in wanted.items():
+            if key != "label" and not any(key in own for own in facts):
+                raise unknown(f"key of {self.name}", key, ["label", *dict.fromkeys(k for own in facts for k in own)])
+            values = [item.label for item in self._items] if key == "label" else [own.get(key) for own in facts]
+            offered = list(dict.fromkeys(own for own in values if np.isscalar(own)))
+            found = set(matching(key, asked := choices(value), offered))
+            kept &= {index for index, own in enumerate(values) if np.isscalar(own) and own in found}
+            text = as_code(asked if len(asked) > 1 else asked[0])
+            code.append(f"{key}={text}" if key.isidentifier() and not iskeyword(key) else f"**{{{key!r}: {text}}}")
+        if not kept:
+            raise InputError(f"No item of {self.name} has {' and '.join(code)} together. Ask for less.")
+        return self._with(self._items[index] for index in sorted(kept))._after(f"where({', '.join(code)})")
+
+    def resized(self, size: int | tuple[int, int], *, crop: int | tuple[int, int] | None = None) -> "Dataset":
+        """Every image at one size, so that a blur in pixels means the same on each. The truth follows.
+
+        The pixels are those of torchvision's `Resize` and `CenterCrop` on a PIL image: bilinear, and smoothed where
+        they shrink. An item is resized when it is read.
+
+        Parameters
+        ----------
+        size : int or (int, int)
+            The length of the shorter side, which keeps the aspect ratio; or the height and width.
+        crop : int or (int, int), optional
+            Then keep only the center: a square of this side, or this height and width.
+
+        Returns
+        -------
+        Dataset
+            With the same ids, labels and metadata. Truth moves as under a geometric degradation.
+
+        Examples
+        --------
+        >>> wide = vt.datasets.from_arrays([np.zeros((40, 80), np.uint8)], truth={"points": [[[39.5, 19.5]]]})
+        >>> wide.resized(20)[0].image.shape, wide.resized((10, 10))[0].image.shape
+        ((20, 40), (10, 10))
+        >>> wide.resized(20, crop=16)[0].truth["points"].tolist()
+        [[7.5, 7.5]]
+        """
+        made = self._with(wiring.resized_items(self._items, size, crop))
+        return made._after(f"resized({as_code(size)}{'' if crop is None else f', crop={as_code(crop)}'})")
+
+    def _after(self, call: str) -> "Dataset":
+        """Add a call to the expression. The default one stands for whichever dataset the test holds, so it stays."""
+        if self.expression != "dataset":
+            self.expression += f".{call}"
+        return self
+
     def _with(self, items: Iterable[Item]) -> "Dataset":
         return Dataset(items, name=self.name, expression=self.expression)
 
@@ -219,5 +293,6 @@ def as_dataset(dataset: object) -> Dataset:
         return Dataset(dataset)
     raise InputError(
         f"A {type(dataset).__name__} is not a dataset. "
-        "Use vt.datasets.folder(path), vt.datasets.from_arrays(images) or one of the named sets."
+        "Use vt.datasets.folder(path), vt.datasets.from_arrays(images), one of the named sets, "
+        "or vt.datasets.wrap(dataset) for PyTorch's and Hugging Face's."
     )

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from visiontest.base.errors import InputError, listing, unknown
+from visiontest.base.errors import InputError, unknown
 from visiontest.core.cell import Cell
 from visiontest.core.study import ItemRecord
-from visiontest.core.where import Where, choices, in_words, matches
+from visiontest.core.where import Where, choices, in_words, matching
 
 
 class Selection:
@@ -19,10 +19,10 @@ class Selection:
         self.ids: Collection[str] | None = None
         for name, value in wanted.items():
             if name in axes:
-                self.on_axes[name] = _matching(name, choices(value), axes[name])
+                self.on_axes[name] = matching(name, choices(value), axes[name])
                 continue
             values = _item_values(name, axes, items)
-            kept = set(_matching(name, choices(value), list(dict.fromkeys(values.values()))))
+            kept = set(matching(name, choices(value), list(dict.fromkeys(values.values()))))
             self.ids = {i for i, own in values.items() if own in kept and (self.ids is None or i in self.ids)}
 
     def covers(self, where: Where) -> bool:
@@ -58,19 +58,3 @@ def _item_values(name: str, axes: Collection[str], items: Mapping[str, ItemRecor
     if name not in keys:
         raise unknown("axis", name, [*axes, "label", "item", *keys])
     return {item_id: record.metadata.get(name) for item_id, record in items.items()}
-
-
-def _matching(name: str, wanted: Sequence[Any], values: Sequence[Any]) -> list[Any]:
-    if not wanted:
-        raise InputError(f"{name}=[] selects nothing. Choose from: {listing(values)}.")
-    texts = {value for value in values if isinstance(value, str)}
-    kept = []
-    for choice in wanted:
-        if isinstance(choice, str):
-            found = [choice] if choice in texts else []
-        else:
-            found = [value for value in values if matches(value, choice)]
-        if not found:
-            raise unknown(name, choice, values)
-        kept += found
-    return kept

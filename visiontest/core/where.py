@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from visiontest.base.errors import InputError
+from visiontest.base.errors import InputError, listing, unknown
 
 AxisValue = str | int | float | bool
 Where = Mapping[str, AxisValue]
@@ -85,6 +85,23 @@ def matches(value: Any, choice: Any) -> bool:
     return bool(value == choice)
 
 
+def matching(name: str, wanted: Sequence[Any], values: Sequence[Any]) -> list[Any]:
+    """Those of `values` that are wanted. Every choice must match one."""
+    if not wanted:
+        raise InputError(f"{name}=[] selects nothing. Choose from: {listing(values)}.")
+    texts = {value for value in values if isinstance(value, str)}
+    kept = []
+    for choice in wanted:
+        if isinstance(choice, str):
+            found = [choice] if choice in texts else []
+        else:
+            found = [value for value in values if matches(value, choice)]
+        if not found:
+            raise unknown(name, choice, values)
+        kept += found
+    return kept
+
+
 def _close(value: float, other: float) -> bool:
     if isinstance(value, int) and isinstance(other, int):
         return value == other
@@ -108,3 +125,13 @@ def where_key(where: Where) -> tuple[tuple[str, bool, Any], ...]:
 def in_words(where: Mapping[str, Any]) -> str:
     """`degradation=deletion, retained=0.2`"""
     return ", ".join(f"{axis}={f'{value:g}' if isinstance(value, float) else value}" for axis, value in where.items())
+
+
+def as_code(value: Any) -> str:
+    """Python that gives a plain value, a `between`, or a list of them."""
+    if isinstance(value, Between):
+        return f"vt.between({as_code(value.low)}, {as_code(value.high)})"
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return f"[{', '.join(map(as_code, value))}]"
+    value = value.item() if isinstance(value, np.generic) else value
+    return f"float('{value}')" if isinstance(value, float) and not math.isfinite(value) else repr(value)

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 
 from visiontest.base.errors import InputError, listing
-from visiontest.base.limits import MAX_PIXELS
 from visiontest.core.arrays import Array
 from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.item import Item
 from visiontest.core.transform import Transform
-from visiontest.core.where import choices, is_number
+from visiontest.core.where import choices
+from visiontest.degradations.resizing import LONGEST_SIDE, Size, at_another_size, is_side, scaling
 from visiontest.kinds.by_name import move_truth
 from visiontest.kinds.label_map import each_map
-
-Shape = tuple[int, int]
 
 _MAPS = ("boundaries", "segmentations", "mask", "class_map")
 _OTHERS = ("points", "boxes", "lines", "classes", "flow", "disparity")
@@ -51,18 +49,15 @@ def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_valu
     [({'resolution': 20}, (10, 20)), ({'resolution': 160}, (80, 160))]
     """
     dataset, sizes = as_dataset(dataset), list(choices(resolutions))
-    whole = all(is_number(size) and 2 <= size <= MAX_PIXELS**0.5 and size % 1 == 0 for size in sizes)
-    if not (sizes and whole and len(set(sizes)) == len(sizes)):
+    if not (sizes and all(is_side(size, 2) for size in sizes) and len(set(sizes)) == len(sizes)):
         raise InputError(
-            f"The resolutions {listing(sizes)} are not different whole numbers from 2 to {MAX_PIXELS**0.5:.0f}. "
+            f"The resolutions {listing(sizes)} are not different whole numbers from 2 to {LONGEST_SIDE}. "
             "Give the longer side in pixels, as in [120, 240, 480]."
         )
     sizes = list(map(int, sizes))
     for item in dataset:
         if "resolution" in item.conditions:
             raise InputError(f"Item {item.id!r} has a resolution already. Rescale the dataset that it came from.")
-        if not item.has_image:
-            raise InputError(f"Item {item.id!r} has no image, so it has no resolution. Use a dataset of images.")
     option = "" if edge_value is None else f", edge_value={edge_value!r}"
     return Dataset(
         (_rescaled(item, size, edge_value) for item in dataset for size in sizes),
@@ -72,19 +67,12 @@ def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_valu
 
 
 def _rescaled(item: Item, size: int, edge_value: float | None) -> Item:
-    keys = [key for key in item.truth if key in _MAPS + _OTHERS]
-    return Item(
-        item.id,
-        image=partial(_image, item, size),
-        label=item.label,
-        truth={key: partial(_truth, item, key, size, edge_value) for key in keys},
-        metadata=item.metadata,
-        conditions={**item.conditions, "resolution": size},
-        sources=[item.fingerprint, f"at_resolutions {_VERSION} {size} {edge_value}"],
-    )
+    truth = {key: partial(_truth, item, key, size, edge_value) for key in item.truth if key in _MAPS + _OTHERS}
+    recipe = f"at_resolutions {_VERSION} {size} {edge_value}"
+    return at_another_size(item, partial(_image, item, size), truth, recipe, resolution=size)
 
 
-def _new_shape(shape: tuple[int, ...], size: int) -> Shape:
+def _new_shape(shape: tuple[int, ...], size: int) -> Size:
     height, width = (max(1, round(side * size / max(shape[:2]))) for side in shape[:2])
     return height, width
 
@@ -103,8 +91,7 @@ def _image(item: Item, size: int) -> Array:
 def _truth(item: Item, key: str, size: int, edge_value: float | None) -> Any:
     old, truth = item.image.shape[:2], item.truth[key]
     new = _new_shape(old, size)
-    y_scale, x_scale = np.divide(new, old)
-    warp = Transform.scale(x_scale, y_scale, center=(-0.5, -0.5))
+    warp = scaling(old, new)
     if key not in _MAPS:
         return move_truth(truth, key, warp, old, new)
 
@@ -122,7 +109,7 @@ def _truth(item: Item, key: str, size: int, edge_value: float | None) -> Any:
     return maps if np.ndim(truth[0]) >= 2 else maps[0]
 
 
-def _boundaries(truth: Array, warp: Transform, shape: Shape, edge_value: float | None, item_id: str) -> Any:
+def _boundaries(truth: Array, warp: Transform, shape: Size, edge_value: float | None, item_id: str) -> Any:
     from scipy.ndimage import distance_transform_edt
 
     if edge_value is None:

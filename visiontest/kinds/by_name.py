@@ -25,7 +25,7 @@ _MOVED_AS = {key: kind for key, kind in KINDS.items() if kind is not image}
 
 def move_truth(value: Any, key: str, warp: Warp, before: Shape, after: Shape) -> Any:
     """The truth `key` of an image of shape `before`, in the warped image. A list of maps gives a list."""
-    if warp == STILL or np.isscalar(value) or value is None or key.endswith("_3d"):
+    if (warp == STILL and before[:2] == after[:2]) or np.isscalar(value) or value is None or key.endswith("_3d"):
         return value
     if key == "camera" and isinstance(warp, Transform) and np.shape(value) == (3, 4):
         return warp.matrix @ value

@@ -79,7 +79,7 @@ class ResultBuilder:
             seed=seed,
             recipe=describe(recipe or {}),
             items=_records(dataset),
-            provenance={},
+            provenance={"labels from": dataset._label_source} if dataset._label_source else {},
             method=method,
         )
         self._entries: dict[str, dict[object, Cell | tuple[Where, dict[str, list[Rows]]]]] = {n: {} for n in metrics}
@@ -304,7 +304,7 @@ class ResultBuilder:
         self._flag_dead_algorithms(cells)
         study = replace(
             self._study,
-            provenance=provenance(),
+            provenance={**self._study.provenance, **provenance()},
             controls={name: {m: tuple(own.values()) for m, own in by.items()} for name, by in self._controls.items()},
             cautions=take_cautions({cell.where["algorithm"] for own in cells.values() for cell in own}),
             notes=tuple(self._notes),

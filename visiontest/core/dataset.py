@@ -41,6 +41,7 @@ class Dataset(Sequence[Item]):
         self._items = tuple(items)
         self.name = name
         self.expression = expression
+        self._label_source: str | None = None
         if not self._items:
             raise InputError(f"The dataset {name!r} is empty, so nothing would be tested. Give it at least one item.")
         if len(self.ids) < len(self._items):
@@ -276,11 +277,17 @@ class Dataset(Sequence[Item]):
         return self
 
     def _with(self, items: Iterable[Item]) -> "Dataset":
-        return Dataset(items, name=self.name, expression=self.expression)
+        return Dataset(items, name=self.name, expression=self.expression)._labelled_from(self._label_source)
+
+    def _labelled_from(self, source: str | None) -> "Dataset":
+        """Say where the labels came from, for the `repr` and the report."""
+        self._label_source = source
+        return self
 
     def __repr__(self) -> str:
         classes = f", {counted(len(self.classes), 'class', 'classes')}" if self.classes else ""
-        return f"<Dataset {self.name}: {counted(len(self), 'item')}{classes}>"
+        source = f", labels from {self._label_source}" if self._label_source else ""
+        return f"<Dataset {self.name}: {counted(len(self), 'item')}{classes}{source}>"
 
 
 def as_dataset(dataset: object) -> Dataset:

@@ -1,30 +1,34 @@
 """A dataset from a folder of the user's own files."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from visiontest.base.errors import InputError, MissingData, listing, unknown
+import numpy as np
+
+from visiontest.base.errors import InputError
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
+from visiontest.datasets.class_coding import class_coding
+from visiontest.datasets.coordinate_tables import read_coordinates
+from visiontest.datasets.folder_labels import TABLE_NAMES, Labels, find_labels, find_splits, first_release_labels
 from visiontest.datasets.locate import call_expression
+from visiontest.datasets.truth_files import TABLE_SUFFIXES, find_truth_files, truth_loaders
 from visiontest.formats.files import as_folder, file_id, is_archive, list_files
-from visiontest.formats.images import IMAGE_SUFFIXES, MAP_SUFFIXES, exif_orientation, read_image, read_map, upright
-from visiontest.formats.text import read_numbers, read_table
-
-_TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt"})
-_COLUMNS = {"points": ("x", "y"), "boxes": ("x0", "y0", "x1", "y1")}
-_MAPS = ("mask", "boundaries", "segmentations")
-_ID_HEADINGS = ("file", "filename", "file_name", "path", "image", "image_id", "id", "name")
-_LABEL_HEADINGS = ("label", "class", "class_name", "category", "class_id")
-
-Labels = str | Path | Callable[[str], Any] | None
+from visiontest.formats.images import IMAGE_SUFFIXES, check_image_options, read_image
 
 
-def folder(path: str | Path, *, labels: Labels = "auto", truth: Mapping[str, str | Path] | None = None) -> Dataset:
+def folder(
+    path: str | Path,
+    *,
+    labels: Labels = "auto",
+    truth: Mapping[str, str | Path] | None = None,
+    color: str | None = None,
+    depth: str | None = None,
+    ignore: Any = None,
+    classes: Sequence[Any] | Mapping[Any, Any] | None = None,
+) -> Dataset:
     """Make a dataset of the images in a folder or an archive.
 
     Where there are no images, its tables of `x y` points are the items. A file is read when its item is used.
@@ -34,17 +38,32 @@ def folder(path: str | Path, *, labels: Labels = "auto", truth: Mapping[str, str
     path : str or Path
         The folder or archive. Subfolders are read too. An item's id is its file's path below it, without the suffix.
     labels : str, Path, callable or None
-        Where the classes come from: `"subfolder"`; `"filename"`, the name without its last number (`bat` for
-        `bat-12.gif`); the path of a table with a `file` and a `label` column; a function of the item's id; or None, for
-        no labels. `"auto"` takes a `labels.csv` in the folder, else subfolders, else file names if all are numbered.
+        Where the classes come from: `"subfolder"`, the first below any split; `"filename"`, the name without its last
+        number (`bat` for `bat-12.gif`); the path of a table of files and labels; a function of the item's id; or None,
+        for no labels. `"auto"` takes a `labels.csv`, `_classes.csv`, `metadata.csv` or `metadata.jsonl` in the folder
+        or in each split's, else subfolders, else file names if all are numbered and they give several classes.
     truth : dict of str to str or Path, optional
-        For `mask`, `boundaries`, `segmentations`, `points` or `boxes`, a folder with a file for each image, under the
-        image's name. For `boundaries` and `segmentations`, a subfolder of that name holds one map for each annotator.
+        For `mask`, `class_map`, `boundaries`, `segmentations`, `points` or `boxes`, a folder with a file for each
+        image, under the image's name. For `boundaries` and `segmentations`, a subfolder of that name holds one map for
+        each annotator. The files of `mask` also give `class_map`, with any classes that they have.
+    color : {"rgb", "gray"}, optional
+        Convert every image. By default each is as its file has it.
+    depth : {"stored"}, optional
+        Keep the 16 bits of color PNG and PPM images. By default they are read as 8-bit.
+    ignore : int, tuple, str or list of them, optional
+        What marks pixels that are not scored in the files of `class_map`, or else of `mask`: a value such as 255, a
+        color as a tuple, or a name from `classes`. They become the truth `ignored_pixels`. `[]` states that every value
+        is a class.
+    classes : list or dict, optional
+        The classes in those files; anything else in them is then an error. A list has each class's color, stored
+        value or name, in the order of their numbers from 0. A dict pairs names or numbers with colors, or names with
+        numbers, either way round. Names are kept in `metadata["class_names"]`, by number.
 
     Returns
     -------
     Dataset
-        Named after the folder.
+        Named after the folder. Its `repr` says where the labels came from. Subfolders such as `train`, `val` and `test`
+        give `metadata["split"]`, and the other columns of a `metadata` table give further keys.
 
     Raises
     ------
@@ -64,41 +83,80 @@ def folder(path: str | Path, *, labels: Labels = "auto", truth: Mapping[str, str
     >>> dataset.ids, dataset.classes
     (['bat-1', 'bat-2', 'cup-1'], ['bat', 'cup'])
     """
-    top = as_folder(path)
-    truth_folders = {key: _contents(as_folder(place), Path(place)) for key, place in (truth or {}).items()}
-    top = _contents(top, Path(path))
-    table = next(
-        (p for p in sorted(top.iterdir()) if p.name.lower() in ("labels.csv", "labels.tsv", "labels.txt")), None
-    )
-    everything = [
-        p for p in list_files(top) if not any(p.is_relative_to(t) and t != top for t in truth_folders.values())
-    ]
-    files = [p for p in everything if p.suffix.lower() in IMAGE_SUFFIXES]
-    files = files or [p for p in everything if p.suffix.lower() in _TABLE_SUFFIXES and p != table and p != labels]
-    if not files:
+    check_image_options(color, depth)
+    coding, truth = class_coding(classes, ignore), truth or {}
+    if coding.is_stated and not {"mask", "class_map"} & truth.keys():
+        raise InputError(
+            "classes= and ignore= describe the files of masks or class maps, and there are none. "
+            "Pass truth={'class_map': ...}; the images' own classes come from labels=."
+        )
+    top = _contents(as_folder(path), Path(path))
+    truth_folders = {key: _contents(as_folder(place), Path(place)) for key, place in truth.items()}
+    if not (files := _item_files(top, list(truth_folders.values()), labels)):
         raise InputError(f"{path} holds no images. The suffixes read are {', '.join(sorted(IMAGE_SUFFIXES))}.")
     ids = [file_id(file, top) for file in files]
-    label_of = _labels(table if labels == "auto" and table else labels, ids)
-    truth_files = {key: _truth_files(key, place, ids) for key, place in truth_folders.items()}
+    splits = find_splits(ids)
+    labelling = find_labels(labels, top, ids, splits)
+    hashed_labels = first_release_labels(ids) if labelling.by_path else labelling.labels
+    truth_files = {key: find_truth_files(key, place, ids) for key, place in sorted(truth_folders.items())}
+    # An option counts in the fingerprint only where it is given, so that earlier baselines still hold.
+    recipe = [f"{name} {value}" for name, value in (("color", color), ("depth", depth)) if value]
+    recipe += ["class_map"] if "class_map" in truth else []
+    recipe += [coding.recipe()] if coding.numbers or coding.ignored else []
     items = []
     for item_id, file in zip(ids, files, strict=True):
         own = {key: found[item_id] for key, found in truth_files.items()}
-        entries = {key: partial(_read_truth, key, paths, file) for key, paths in own.items()}
+        entries = truth_loaders(own, file, coding)
         is_image = file.suffix.lower() in IMAGE_SUFFIXES
-        items.append(
-            Item(
-                item_id,
-                image=partial(read_image, file) if is_image else None,
-                label=label_of[item_id],
-                truth=entries if is_image else {**entries, "points": partial(_read_truth, "points", [file], file)},
-                sources=[file, *(path for key in sorted(own) for path in own[key])],
-            )
+        stated = {"split": splits.get(item_id), "class_names": coding.names}
+        item = _FolderItem(
+            item_id,
+            image=partial(read_image, file, color=color, depth=depth) if is_image else None,
+            label=labelling.labels.get(item_id),
+            truth=entries if is_image else {**entries, "points": partial(read_coordinates, file, "points")},
+            metadata={**labelling.facts.get(item_id, {}), **{key: value for key, value in stated.items() if value}},
+            sources=[file, *(source for paths in own.values() for source in paths), *recipe],
         )
+        item.hashed_label = hashed_labels.get(item_id)
+        items.append(item)
     options: dict[str, object] = {"truth": {key: str(place) for key, place in truth.items()}} if truth else {}
     if labels != "auto" and not callable(labels):
         options["labels"] = labels and str(labels)
-    name = Path(path).absolute().name
-    return Dataset(items, name=name, expression=call_expression("folder", path, **options))
+    given = {"color": color, "depth": depth, "ignore": ignore, "classes": classes}
+    options |= {name: _plain(value) for name, value in given.items() if value is not None}
+    dataset = Dataset(items, name=Path(path).absolute().name, expression=call_expression("folder", path, **options))
+    return dataset._labelled_from(labelling.source)
+
+
+class _FolderItem(Item):
+    """A label that follows from the id is hashed as the first release read it, so that its baselines still hold."""
+
+    hashed_label: Any = None
+
+    @property
+    def fingerprint(self) -> str:
+        if self._fingerprint is None:
+            self._fingerprint = Item(self.id, label=self.hashed_label, sources=self._sources).fingerprint
+        return self._fingerprint
+
+
+def _item_files(top: Path, truth_folders: Sequence[Path], labels: Labels) -> list[Path]:
+    """The images, or else the tables other than those of labels."""
+    files = [p for p in list_files(top) if not any(p.is_relative_to(t) and t != top for t in truth_folders)]
+    if images := [p for p in files if p.suffix.lower() in IMAGE_SUFFIXES]:
+        return images
+    named = Path(labels).expanduser().resolve() if isinstance(labels, str | Path) else None
+    tables = (p for p in files if p.suffix.lower() in TABLE_SUFFIXES)
+    return [p for p in tables if p.name.lower() not in TABLE_NAMES and p.resolve() != named]
+
+
+def _plain(value: Any) -> Any:
+    """Without NumPy's types, whose `repr` is no Python code here."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return (tuple if isinstance(value, tuple) else list)(map(_plain, value))
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _contents(top: Path, given: Path) -> Path:
@@ -109,99 +167,3 @@ def _contents(top: Path, given: Path) -> Path:
             break
         top = entries[0]
     return top
-
-
-def label_from_name(item_id: str) -> str | None:
-    """`bat` for `bat-12`, `Bone` for `Bone01`, `obj3` for `obj3__10`."""
-    numbered = re.fullmatch(r"(.*?[^-_ .])[-_ .]*\(?[0-9]+\)?", item_id.rpartition("/")[2])
-    return numbered[1] if numbered and not re.fullmatch(r"[0-9]+", item_id.rpartition("/")[2]) else None
-
-
-def _labels(labels: Labels, ids: Sequence[str]) -> dict[str, Any]:
-    if labels is None or callable(labels):
-        return {item_id: labels(item_id) if labels else None for item_id in ids}
-    ways = {
-        "subfolder": {item_id: item_id.partition("/")[0] if "/" in item_id else None for item_id in ids},
-        "filename": {item_id: label_from_name(item_id) for item_id in ids},
-    }
-    if labels == "auto":
-        if any(ways["subfolder"].values()):
-            return ways["subfolder"]
-        return ways["filename"] if all(ways["filename"].values()) else dict.fromkeys(ids)
-    if isinstance(labels, str) and labels in ways:
-        if missing := [item_id for item_id, label in ways[labels].items() if label is None]:
-            raise InputError(
-                f"The {labels} gives no class for {listing(missing, 5)}. Move or rename them, or use a table."
-            )
-        return ways[labels]
-    if isinstance(labels, str) and not Path(labels).suffix and not Path(labels).exists():
-        raise unknown("labels", labels, ["auto", *ways, "the path of a table"])
-    return read_labels(Path(labels), ids)
-
-
-def read_labels(path: Path, ids: Collection[str]) -> dict[str, str]:
-    """Each id's label from a table. Every id must be in it, and every row must name an id."""
-    table = read_table(path)
-    known = set(ids)
-
-    def resolve(cell: str) -> str | None:
-        name = unicodedata.normalize("NFC", cell).replace("\\", "/").removeprefix("./")
-        return next((n for n in (name, name.rpartition(".")[0]) if n in known), None)
-
-    if resolve(table.rows[0].cells[0]) and all(len(row.cells) == 2 for row in table.rows):
-        rows = table.rows
-    else:
-        rows = table.columns({"file": _ID_HEADINGS, "label": _LABEL_HEADINGS})
-    found: dict[str, str] = {}
-    for row in rows:
-        name, label = row.cells
-        if (item_id := resolve(name)) is None:
-            raise table.error(
-                row, f"there is no file {name!r}. Correct the name, with any leading zeros, or remove the row."
-            )
-        if found.setdefault(item_id, label) != label:
-            raise table.error(row, f"{name!r} is labelled both {found[item_id]!r} and {label!r}. Keep one.")
-    if missing := [item_id for item_id in ids if item_id not in found]:
-        raise InputError(f"{path} has no label for {listing(missing, 5)}. Add a row for each, or remove the files.")
-    return found
-
-
-def _truth_files(key: str, place: Path, ids: Sequence[str]) -> dict[str, list[Path]]:
-    if key not in (*_MAPS, *_COLUMNS):
-        raise unknown("truth", key, (*_MAPS, *_COLUMNS))
-    known, found = set(ids), dict[str, list[Path]]()
-    for path in list_files(place, MAP_SUFFIXES if key in _MAPS else _TABLE_SUFFIXES):
-        name = file_id(path, place)
-        found.setdefault(name if name in known else name.rpartition("/")[0], []).append(path)
-    if missing := [item_id for item_id in ids if item_id not in found]:
-        raise MissingData(f"{place} has no {key} for {listing(missing, 5)}. Name each truth file after its image.")
-    if key not in ("boundaries", "segmentations") and (double := [i for i in ids if len(found[i]) > 1]):
-        raise InputError(f"{place} has several {key} files for {listing(double, 5)}. Keep one for each image.")
-    return found
-
-
-def _read_truth(key: str, paths: Sequence[Path], image: Path) -> Any:
-    if key in _COLUMNS:
-        numbers = read_numbers(paths[0], _COLUMNS[key])
-        if numbers.shape[1] != len(_COLUMNS[key]):
-            layout = " ".join(_COLUMNS[key])
-            raise InputError(f"{paths[0]} has {numbers.shape[1]} columns. Write {layout} on each line.")
-        return numbers
-    maps = [_aligned(read_map(path, indices=key == "segmentations"), path, image) for path in paths]
-    if key != "mask":
-        return maps
-    return maps[0] != 0 if maps[0].ndim == 2 else maps[0].any(axis=2)
-
-
-def _aligned(truth: Any, path: Path, image: Path) -> Any:
-    """Where only the photograph has an EXIF orientation, truth of the photograph's stored shape turns with it."""
-    orientation = exif_orientation(image)
-    if orientation == 1 or exif_orientation(path) != 1:
-        return truth
-    height, width = read_image(image).shape[:2]
-    if orientation >= 5 and height != width:
-        return truth if truth.shape[:2] == (height, width) else upright(truth, orientation)
-    raise InputError(
-        f"{image} has EXIF orientation {orientation} and {path} has none, and their sizes do not tell whether the "
-        "truth was drawn before or after turning. Save the image upright without the tag (PIL.ImageOps.exif_transpose)."
-    )

@@ -14,9 +14,10 @@ from visiontest.core.transform import Transform
 from visiontest.core.where import choices
 from visiontest.degradations.resizing import LONGEST_SIDE, Size, at_another_size, is_side, scaling
 from visiontest.kinds.by_name import move_truth
+from visiontest.kinds.class_map import IGNORED_PIXELS
 from visiontest.kinds.label_map import each_map
 
-_MAPS = ("boundaries", "segmentations", "mask", "class_map")
+_MAPS = ("boundaries", "segmentations", "mask", "class_map", IGNORED_PIXELS)
 _OTHERS = ("points", "boxes", "lines", "classes", "flow", "disparity")
 _VERSION = 1
 
@@ -24,9 +25,9 @@ _VERSION = 1
 def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_value: float | None = None) -> Dataset:
     """Make a dataset with every item at several resolutions, and its truth rescaled too.
 
-    Images are smoothed before they shrink. `boundaries` are redrawn, unbroken and one pixel wide; `mask`, `class_map`
-    and `segmentations` take the nearest label; `points`, `boxes` and `lines` move with the pixels; `flow` and
-    `disparity` scale with them; and `classes` stay. Other truth is left out.
+    Images are smoothed before they shrink. `boundaries` are redrawn, unbroken and one pixel wide; `mask`, `class_map`,
+    `ignored_pixels` and `segmentations` take the nearest label; `points`, `boxes` and `lines` move with the pixels;
+    `flow` and `disparity` scale with them; and `classes` stay. Other truth is left out.
 
     Parameters
     ----------
@@ -59,11 +60,12 @@ def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_valu
         if "resolution" in item.conditions:
             raise InputError(f"Item {item.id!r} has a resolution already. Rescale the dataset that it came from.")
     option = "" if edge_value is None else f", edge_value={edge_value!r}"
-    return Dataset(
+    rescaled_set = Dataset(
         (_rescaled(item, size, edge_value) for item in dataset for size in sizes),
         name=dataset.name,
         expression=f"vt.degradations.at_resolutions({dataset.expression}, {sizes}{option})",
     )
+    return rescaled_set._labelled_from(dataset._label_source)
 
 
 def _rescaled(item: Item, size: int, edge_value: float | None) -> Item:

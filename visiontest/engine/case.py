@@ -13,6 +13,8 @@ from visiontest.core.transform import STILL
 from visiontest.degradations.condition import Condition
 from visiontest.degradations.degradation import Degraded
 from visiontest.kinds.by_name import move_truth
+from visiontest.kinds.checking import checked, pixel_map
+from visiontest.kinds.class_map import IGNORED_PIXELS
 
 
 class Case:
@@ -76,7 +78,15 @@ class Case:
 
     @cached_property
     def valid(self) -> Array:
-        """The pixels of `image` that come from the clean image, and are not the fill around it."""
+        """The pixels of `image` that count: neither the fill around a moved image, nor ignored by the truth."""
+        if IGNORED_PIXELS not in self.truth:
+            return self._framed
+        subject, shape = f"The truth of item {self.item.id!r}", self._framed.shape
+        return self._framed & (checked(subject, pixel_map, self.truth[IGNORED_PIXELS], shape, "a mask") == 0)
+
+    @cached_property
+    def _framed(self) -> Array:
+        """The pixels of `image` that come from the clean image."""
         shape = self.clean_image.shape
         return np.ones(shape[:2], bool) if self.transform == STILL else self.transform.valid(shape)
 

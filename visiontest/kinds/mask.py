@@ -11,6 +11,8 @@ from visiontest.kinds.checking import WrongForm, pixel_map
 from visiontest.kinds.sheet import Sheet
 
 move = label_map.move
+# It must stand out from both black and white.
+_NOT_COUNTED = (150, 150, 150)
 
 
 def check(value: Any, shape: Shape | None = None, *, noun: str = "a mask") -> Mask:
@@ -23,8 +25,13 @@ def check(value: Any, shape: Shape | None = None, *, noun: str = "a mask") -> Ma
 
 
 def draw(image: Array, found: Array, truth: Any, caption: str, valid: Mask | None = None) -> list[Picture]:
-    pictures = [Sheet(image).picture(caption), Sheet(found != 0).picture("its output")]
+    pictures = [Sheet(image).picture(caption), counted_part(found != 0, valid).picture("its output")]
     return pictures if truth is None else [*pictures, errors(found != 0, np.reshape(truth, found.shape) != 0, valid)]
+
+
+def counted_part(pixels: Array, valid: Mask | None) -> Sheet:
+    """Gray where nothing is scored."""
+    return Sheet(pixels) if valid is None else Sheet(pixels).fill(~valid, _NOT_COUNTED)
 
 
 def errors(found: Array, truth: Array, valid: Mask | None) -> Picture:

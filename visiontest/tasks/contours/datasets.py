@@ -13,7 +13,7 @@ from visiontest.base.errors import InputError, MissingData
 from visiontest.core.arrays import Array, Mask
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
-from visiontest.datasets.folders import read_labels
+from visiontest.datasets.label_tables import LabelTable
 from visiontest.datasets.locate import call_expression, locate
 from visiontest.formats.files import file_id, natural_key
 from visiontest.formats.images import IMAGE_SUFFIXES, read_image
@@ -114,7 +114,9 @@ def kimia99(root: str | Path | None = None) -> Dataset:
     """
     files = _find("kimia99", root, _kimia99_class, 99)
     table = next(iter(files.values())).with_name("labels.csv")
-    return _kimia("kimia99", root, files, read_labels(table, files).get if table.is_file() else _kimia99_class)
+    if table.is_file():
+        return _kimia("kimia99", root, files, LabelTable(table, files).labels().get)._labelled_from(table.name)
+    return _kimia("kimia99", root, files, _kimia99_class)._labelled_from("the file names")
 
 
 def kimia216(root: str | Path | None = None) -> Dataset:

@@ -71,7 +71,7 @@ def _repeatability(output: Any, case: Case) -> float:
     """Baselines hold this function's name and arguments, where the metric was given another name."""
     found, clean = checked_output(points.check, output), checked_output(points.check, case.clean_output)
     # Only the part of the scene that both images show counts.
-    found, expected = (rows[sampling.nearest(case.valid, *rows.T)] for rows in (found, case.transform(clean)))
+    found, expected = (rows[sampling.nearest(case._framed, *rows.T)] for rows in (found, case.transform(clean)))
     if len(clean) and clean.min() >= 0 and clean.max() <= 1:
         case.flag("all the keypoints lie in the unit square, as normalized coordinates do. Return pixels")
     elif min(_chance(found, case), _chance(expected, case)) > _HIGHEST_CHANCE:
@@ -81,7 +81,7 @@ def _repeatability(output: Any, case: Case) -> float:
 
 def _chance(rows: Floats, case: Case) -> float:
     """That a random point has a partner among these, within the part of the image that they crowd into."""
-    area = max(int(case.valid.sum()), 1)
+    area = max(int(case._framed.sum()), 1)
     if len(rows) > _FEW:
         area = min(area, np.prod(np.ptp(rows, axis=0) + 2 * KEYPOINT_TOLERANCE))
     return -math.expm1(-len(rows) / area * math.pi * KEYPOINT_TOLERANCE**2)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from visiontest.base.errors import InputError, MissingData, listing, unknown
-from visiontest.core.arrays import Array
+from visiontest.base.errors import MissingData, listing, unknown
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
+from visiontest.datasets.berkeley_truth import read_berkeley_truth
 from visiontest.datasets.locate import call_expression, locate
 from visiontest.formats.files import list_files
 from visiontest.formats.images import IMAGE_SUFFIXES, read_image
@@ -54,22 +54,11 @@ def bsds500(root: str | Path | None = None, split: str = "test") -> Dataset:
             item_id,
             image=partial(read_image, image_of[item_id]),
             truth={
-                "boundaries": partial(_annotations, truth_of[item_id], "Boundaries", np.bool_),
-                "segmentations": partial(_annotations, truth_of[item_id], "Segmentation", np.uint16),
+                "boundaries": partial(read_berkeley_truth, truth_of[item_id], "boundaries", np.bool_),
+                "segmentations": partial(read_berkeley_truth, truth_of[item_id], "segmentations", np.uint16),
             },
             sources=[image_of[item_id], truth_of[item_id]],
         )
         for item_id in sorted(image_of)
     ]
     return Dataset(items, name=f"bsds500 {split}", expression=call_expression("bsds500", root, split=split))
-
-
-def _annotations(path: Path, field: str, dtype: type[np.generic]) -> list[Array]:
-    from scipy.io import loadmat
-
-    try:
-        return [np.ascontiguousarray(cell[field][0, 0], dtype) for cell in loadmat(path)["groundTruth"].flat]
-    except Exception as error:  # SciPy's reader has many exception types
-        raise InputError(
-            f"{path} cannot be read as Berkeley's groundTruth with {field} ({error!r}). Unpack BSDS500 again."
-        ) from None

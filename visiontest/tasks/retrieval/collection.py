@@ -113,7 +113,7 @@ class Collection:
             else Item(item.id, label=label, metadata=item.metadata, sources=[item.fingerprint])
             for item, label in zip(self.dataset, labels, strict=True)
         )
-        return Dataset(items, name=self.name)
+        return Dataset(items, name=self.name)._labelled_from(self.dataset._label_source)
 
     def digest(self, levels: Sequence[Level]) -> str:
         """Changes with any item or label, and not with their order."""

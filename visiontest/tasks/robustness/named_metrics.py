@@ -1,18 +1,23 @@
 """The task that `sweep` and `breaking_point` make of metrics given by name or as functions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from visiontest.base.errors import InputError, unknown
+from visiontest.core.dataset import Dataset
 from visiontest.core.where import choices
 from visiontest.engine.case import Case
 from visiontest.engine.sweep import METHOD
 from visiontest.engine.task import Task, metric_recipe
 from visiontest.kinds import points
+from visiontest.runner.caller import Call, Caller
+from visiontest.runner.runner import Runner
 from visiontest.tasks.correspondence import keypoints
 from visiontest.tasks.detection import matching
 from visiontest.tasks.restoration import fidelity
 from visiontest.tasks.segmentation import overlap
+from visiontest.tasks.segmentation.reading import READING, Reading, find_readings, reading_of
 
 _BY_KIND = {"class_map": overlap, "image": fidelity, "points": keypoints, "boxes": matching}
 READY = {name: metric for module in _BY_KIND.values() for name, metric in module.METRICS.items()}
@@ -36,7 +41,33 @@ class MetricsTask(Task):
         super().__init__("sweep", metrics=named, method=METHOD)
         for name, entry in metrics.items():
             for control, make in _CONTROLS.get(entry, {}).items() if isinstance(entry, str) else ():
-                self._controls.setdefault(control, {})[name] = make
+                self._controls.setdefault(control, {})[name] = partial(self._read_as_the_others, make)
+        self._against_truth = [name for name, entry in metrics.items() if entry in ("iou", "dice")]
+        self._readings: dict[str, Reading] = {}
+        self._recipe_of_readings: dict[str, list[str]] = {}
+
+    @property
+    def can_ignore_pixels(self) -> bool:
+        return len(self._ready) < len(self.metrics) or not overlap.METRICS.keys().isdisjoint(self._ready)
+
+    def prepare(self, runner: Runner, dataset: Dataset) -> None:
+        """Settle, before the run, which algorithms' maps are scored by class."""
+        if self._against_truth:
+            self._readings = find_readings(runner, dataset, self._against_truth[0])
+        by_class = sorted(name for name, reading in self._readings.items() if reading.by_class)
+        # With two truths to choose from, a baseline must notice which one was taken.
+        if by_class and "mask" in dataset[0].truth and "class_map" in dataset[0].truth:
+            self._recipe_of_readings = {"scored by class": by_class}
+
+    def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
+        for case in cases if caller.name in self._readings else ():
+            case.facts[READING] = self._readings[caller.name]
+        return super().call(caller, cases)
+
+    def _read_as_the_others(self, make: Callable[[Case], Any], case: Case) -> Any:
+        """A control is scored by class only where every algorithm is, since a mask has the easier task."""
+        case.facts[READING] = Reading(bool(self._readings) and all(own.by_class for own in self._readings.values()))
+        return make(case)
 
     def _kinds_to_try(self, output: Any, case: Case) -> list[str]:
         stated = [kind for kind, module in _BY_KIND.items() if module.METRICS.keys() & set(self._ready)]
@@ -46,6 +77,8 @@ class MetricsTask(Task):
         """What the ready metrics compare the output with."""
         if kind == "class_map" and {"iou", "dice"}.isdisjoint(self._ready) and "iou_with_clean" in self._ready:
             return case.moved(case.clean_output)
+        if kind == "class_map" and "class_map" in case.truth:
+            return reading_of(case).truth(case)
         if kind == "points" and "repeatability" in self._ready:
             return case.moved(points.check(case.clean_output), kind)
         return super()._expected(kind, case)
@@ -53,7 +86,7 @@ class MetricsTask(Task):
     def _recipe(self) -> dict[str, Any]:
         """The protocol's version stands for the ready metrics, unless they are renamed."""
         own = {name: metric for name, metric in self.metrics.items() if metric is not READY.get(name)}
-        return {"metrics": metric_recipe(own)}
+        return {"metrics": metric_recipe(own), **self._recipe_of_readings}
 
 
 def _function_name(entry: Any) -> str:

@@ -23,6 +23,11 @@ from visiontest.tasks.classification.answers import RATES, Classification, make_
 from visiontest.tasks.classification.recognition import ClassifierSpace
 from visiontest.tasks.contours.search_space import ContourSpace
 from visiontest.tasks.robustness.named_metrics import MetricsTask
+from visiontest.tasks.segmentation.ignoring import ignored_values, ignoring
+
+_NOTHING_TO_IGNORE = (
+    "ignore= leaves pixels out of the scores of masks and class maps, and there are none. Leave it out."
+)
 
 
 def sweep(
@@ -35,6 +40,7 @@ def sweep(
     degradations: Any = None,
     severities: float | Sequence[float] | None = None,
     strengths: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
+    ignore: int | Sequence[int] | None = None,
     repeats: int = 1,
     seed: int | None = None,
     jobs: int | None = None,
@@ -53,7 +59,8 @@ def sweep(
         What to measure: one metric, a list, or a dict that names each. Give either this or `task`. The ready metrics
         go by name, and each expects its kind of output:
 
-        - `"iou"`, `"dice"`: a mask or class map, which is compared with the truth `mask`.
+        - `"iou"`, `"dice"`: a mask or class map, which is compared with the truth `mask` or `class_map`. Where there
+          are both, an algorithm that gives classes is scored by class, and one that gives masks against the mask.
         - `"iou_with_clean"`: the same, compared with the algorithm's own output for the clean image.
         - `"psnr"`, `"ssim"`: an image, which is compared with the clean image.
         - `"repeatability"`: keypoints, as rows `(x, y)` or as OpenCV's. They are matched within 2 pixels with those
@@ -85,6 +92,9 @@ def sweep(
     strengths : sequence of float, or dict of str to them, optional
         Instead of `severities`: the strengths to try, in each degradation's unit. Give one list for all, or a dict
         with a list for each name. The dict's keys are the degradations, if `degradations` is left out.
+    ignore : int or sequence of int, optional
+        Values of the truth `class_map` or `mask`, such as 255, whose pixels are not scored. They move with the image,
+        and are left out of `case.valid`. `[]` states that every value is a class.
     repeats : int
         How many random draws of each degradation are averaged.
     seed : int, optional
@@ -130,8 +140,10 @@ def sweep(
     dataset, task = as_dataset(dataset), MetricsTask(metrics) if task is None else _checked(task)
     runner = Runner(algorithms, seed=seed, jobs=jobs)
     plan = make_plan(degradations, severities, strengths, usual=task.degradations)
-    run = Sweep(task, runner, dataset, plan, repeats=repeats)
-    builder = run.record({"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe()})
+    with runner:
+        dataset, stated = _prepared(task, runner, dataset, ignore)
+        run = Sweep(task, runner, dataset, plan, repeats=repeats)
+    builder = run.record({"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe(), **stated})
     for group in run.groups:
         flag_agreement_with_itself(builder, group.findings, group.where)
 
@@ -155,6 +167,7 @@ def breaking_point(
     steps: int = 8,
     classes: Iterable[Any] | None = None,
     contours: Mapping[str, Any] | None = None,
+    ignore: int | Sequence[int] | None = None,
     repeats: int = 1,
     seed: int | None = None,
     jobs: int | None = None,
@@ -193,6 +206,8 @@ def breaking_point(
     contours : dict, optional
         Options of `contour_recognition`, such as `{"aligned": True}`. Giving it, even empty, says that your own
         degradation functions act on contours.
+    ignore : int or sequence of int, optional
+        Values of the truth whose pixels are not scored, as for `sweep`.
     repeats : int
         How many random draws at each strength are averaged.
     seed : int, optional
@@ -240,7 +255,10 @@ def breaking_point(
     space: SearchSpace
     chosen = {} if degradations is None else parse_degradations(degradations)
     is_rate = task is None and isinstance(metric, str) and metric in RATES
-    if contours is not None or (chosen and all(contour.is_built_in(choice.degrade) for choice in chosen.values())):
+    is_contours = contours is not None or (chosen and all(contour.is_built_in(c.degrade) for c in chosen.values()))
+    if ignore is not None and (is_contours or is_rate):
+        raise InputError(_NOTHING_TO_IGNORE)
+    if is_contours:
         if metric != "recognition_rate" or classes is not None or task is not None:
             raise InputError("Contours are scored by recognition_rate alone. Leave out metric=, task= and classes=.")
         space = ContourSpace(runner, dataset, contours or {}, degradations, up_to, repeats, jobs)
@@ -264,8 +282,24 @@ def breaking_point(
             (metric,) = task.metrics
         if not isinstance(metric, str) or metric not in _checked(task).metrics:
             raise unknown(f"metric of the task {task.name!r}", metric, task.metrics)
-        space = ImageSpace(task, runner, dataset, metric, degradations, up_to, repeats)
+        with runner:
+            dataset, stated = _prepared(task, runner, dataset, ignore)
+            space = ImageSpace(task, runner, dataset, metric, degradations, up_to, repeats)
+            space.recipe |= stated
+            return find_breaking_points(space, dataset, limit, steps, repeats)
     return find_breaking_points(space, dataset, limit, steps, repeats)
+
+
+def _prepared(task: Task, runner: Runner, dataset: Dataset, ignore: Any) -> tuple[Dataset, dict[str, Any]]:
+    """The dataset with its ignored pixels, and what the recipe must say of them."""
+    values = [] if ignore is None else ignored_values(ignore)
+    if ignore is not None:
+        if isinstance(task, MetricsTask) and not task.can_ignore_pixels:
+            raise InputError(_NOTHING_TO_IGNORE)
+        dataset = ignoring(dataset, values)
+    if isinstance(task, MetricsTask):
+        task.prepare(runner, dataset)
+    return dataset, {"ignore": values} if values else {}
 
 
 def _checked(task: Task) -> Task:

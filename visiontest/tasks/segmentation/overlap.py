@@ -13,6 +13,7 @@ from visiontest.core.metric import Metric
 from visiontest.engine.case import Case
 from visiontest.kinds import class_map
 from visiontest.kinds.checking import UnusableOutput, checked, checked_output, pixel_map
+from visiontest.tasks.segmentation.reading import reading_of
 
 _MOST_LEVELS = 8
 
@@ -24,7 +25,7 @@ def iou(found: ArrayLike, truth: ArrayLike, *, within: ArrayLike | None = None) 
     ----------
     found, truth : array-like
         Two H×W masks or class maps. Class 0 is the background, and is not scored. If either map is Boolean, all that
-        is not 0 in the other is one class.
+        is not 0 in the other is one class. A mask of 0 and 255 is the same as one of 0 and 1.
     within : array-like of bool, optional
         An H×W map of the pixels that count. By default all do.
 
@@ -54,7 +55,7 @@ def dice(found: ArrayLike, truth: ArrayLike, *, within: ArrayLike | None = None)
     ----------
     found, truth : array-like
         Two H×W masks or class maps. Class 0 is the background, and is not scored. If either map is Boolean, all that
-        is not 0 in the other is one class.
+        is not 0 in the other is one class. A mask of 0 and 255 is the same as one of 0 and 1.
     within : array-like of bool, optional
         An H×W map of the pixels that count. By default all do.
 
@@ -84,8 +85,8 @@ def _areas(found: ArrayLike, truth: ArrayLike, within: ArrayLike | None) -> tupl
     if within is not None:
         chosen = checked("within=", pixel_map, within, first.shape, "a mask").astype(bool, copy=False)
         first, second = first[chosen], second[chosen]
-    if first.dtype == bool or second.dtype == bool:
-        first, second = first != 0, second != 0
+    first, second = class_map.comparable(first, second)
+    if first.dtype == bool:
         sizes = np.array([np.count_nonzero(first) + np.count_nonzero(second)])
         return np.array([np.count_nonzero(first & second)])[sizes > 0], sizes[sizes > 0]
     classes, sizes = np.unique(np.concatenate([first[first != 0], second[second != 0]]), return_counts=True)
@@ -108,16 +109,22 @@ def _refuse_soft(values: Array, other: Array, role: str, error: type[InputError]
 def _overlap(measure: Callable[..., float], output: Any, case: Case, *, with_clean: bool = False) -> float:
     """Baselines hold this function's name and arguments, where the metric was given another name."""
     if not case.valid.any():
-        case.flag("the degradation left nothing of the image in the frame")
+        is_ignored = case._framed.any()
+        case.flag("every pixel is ignored" if is_ignored else "the degradation left nothing of the image in the frame")
     found = checked_output(class_map.check, output, case.image.shape)
     if not with_clean:
-        return measure(found, case.truth["mask"], within=case.valid)
+        reading = reading_of(case)
+        for reason in reading.doubts(case):
+            case.flag(reason)
+        return measure(found, reading.truth(case), within=case.valid)
     clean = checked_output(class_map.check, case.clean_output, case.clean_image.shape)
     return measure(found, case.moved(clean), within=case.valid)
 
 
 def _metric(fn: Callable[..., float], what: str) -> Metric:
-    description = f"{what}, averaged over the classes other than 0, within the image's own area."
+    description = (
+        f"{what}, averaged over the classes other than 0, within the image's own area, without ignored pixels."
+    )
     return Metric(fn, better="higher", bounds=(0, 1), description=description)
 
 
@@ -136,9 +143,10 @@ def _blank(case: Case) -> Array:
 
 
 def _everything(case: Case) -> Array:
-    """The image's commonest class other than 0, everywhere."""
-    truth = np.asarray(case.truth["mask"])
-    if truth.dtype == bool or not truth.any():
+    """The image's commonest class other than 0, everywhere; or a full mask, where classes are not scored."""
+    reading = reading_of(case)
+    truth = np.reshape(reading.truth(case), case.valid.shape)[case.valid]
+    if not reading.by_class or not truth.any():
         return ~_blank(case)
     classes, counts = np.unique(truth[truth != 0], return_counts=True)
     return np.full(case.image.shape[:2], classes[counts.argmax()])

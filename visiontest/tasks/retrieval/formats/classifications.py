@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 from visiontest.base.errors import InputError, counted
 from visiontest.base.limits import MAX_DECLARED_COUNT
-from visiontest.formats.text import Row, TextTable
+from visiontest.formats.text import LABEL_HEADINGS, Row, TextTable, heading
 
 Level = str | int
 ID_HEADINGS = ("id", "model_id", "model", "item", "object", "file", "filename", "file_name", "path", "image", "name")
-_LABEL_HEADINGS = ("label", "class", "class_name", "category", "class_id")
 
 
 @dataclass(frozen=True)
@@ -26,17 +25,13 @@ class Classification:
     lineages: Sequence[Sequence[str]] | None = None
 
 
-def heading(cell: str) -> str:
-    return re.sub(r"[\s_-]+", "_", cell.casefold().strip("# "))
-
-
 def is_cla(table: TextTable) -> bool:
     return table.path.suffix.lower() == ".cla" or any(_words(row) == ["PSB", "1"] for row in table.rows[:10])
 
 
 def parse_cla(table: TextTable) -> Classification:
     """The level `"base"` holds the classes as listed, and level `n` their ancestors `n` steps from the root."""
-    rows = (Row(row.line, _words(row)) for row in table.rows if _words(row) and not row.cells[0].startswith("#"))
+    rows = (Row(row.line, _words(row)) for row in table.rows if _words(row) and not row.is_comment)
     if not any(row.cells[0].upper() == "PSB" and len(row.cells) == 2 for row in rows):
         raise table.error(table.rows[0], "a .cla file starts with 'PSB 1'. See: visiontest template cla")
     sizes = _next(table, rows, "the numbers of classes and models")
@@ -75,18 +70,19 @@ def parse_cla(table: TextTable) -> Classification:
 
 def parse_labels(table: TextTable) -> Classification:
     """`id label` rows, or one label a line. Each further column is a level, named by its heading or its number."""
-    rows = [row for row in table.rows if not row.cells[0].startswith("#") or _is_header(row)]
-    start = next((i for i, row in enumerate(rows[:10]) if _is_header(row)), None)
-    headings = [] if start is None else [heading(cell) for cell in rows[start].cells]
-    if start is not None:
-        rows = [row for row in rows[start:] if row.cells != rows[start].cells]
+    rows = [row for row in table.rows if not row.is_comment or _is_header(row)]
+    header = next(filter(_is_header, rows[:10]), None)
+    headings = list(map(heading, header.cells)) if header else []
+    rows = [row for row in rows if not header or (row.line > header.line and row.cells != header.cells)]
     if not rows:
         raise InputError(f"{table.path} lists no item. Write an id and a label on each line.")
     width = len(headings or rows[0].cells)
+    places = {f"cell in column {place + 1}": place for place in range(width)}
     for row in rows:
-        if len(row.cells) != width or not all(row.cells):
-            filled = counted(sum(map(bool, row.cells)), "cell")
+        if len(row.cells) != width:
+            filled = counted(len(row.cells), "cell")
             raise table.error(row, f"{filled} instead of {width}. Give every row its id and its label, and no more.")
+        table.cut(row, places, width)
     # macOS stores accents decomposed, and labels are often pasted from folder names.
     columns = [[unicodedata.normalize("NFC", row.cells[column]) for row in rows] for column in range(width)]
     if width == 1:
@@ -96,7 +92,7 @@ def parse_labels(table: TextTable) -> Classification:
     others = [column for column in range(width) if column != id_column]
     if not headings:
         return Classification(columns[0], {column: columns[column] for column in others})
-    others.sort(key=lambda column: headings[column] not in _LABEL_HEADINGS)
+    others.sort(key=lambda column: headings[column] not in LABEL_HEADINGS)
     return Classification(columns[id_column], {headings[column]: columns[column] for column in others})
 
 
@@ -110,7 +106,7 @@ def refuse_repeats(table: TextTable, rows: Sequence[Row], names: Sequence[str], 
 
 def _is_header(row: Row) -> bool:
     headings = [heading(cell) for cell in row.cells]
-    return any(name in _LABEL_HEADINGS for name in headings) or (len(headings) > 1 and headings[0] == "id")
+    return any(name in LABEL_HEADINGS for name in headings) or (len(headings) > 1 and headings[0] == "id")
 
 
 def _words(row: Row) -> list[str]:

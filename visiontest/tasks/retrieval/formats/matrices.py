@@ -13,8 +13,8 @@ import numpy as np
 
 from visiontest.base.errors import InputError, MissingData
 from visiontest.core.arrays import Array, Floats
-from visiontest.formats.text import Row, TextTable
-from visiontest.tasks.retrieval.formats.classifications import ID_HEADINGS, heading, refuse_repeats
+from visiontest.formats.text import Row, TextTable, decode, heading, is_number
+from visiontest.tasks.retrieval.formats.classifications import ID_HEADINGS, refuse_repeats
 
 Shape = tuple[int, int | None]
 
@@ -40,7 +40,7 @@ def read_bare_matrix(path: Path, shape: Shape) -> NamedMatrix | None:
         raise InputError(f"{path} is an archive of arrays. Save the one that is meant as .npy, with numpy.save.")
     if start.startswith(b"\x93NUMPY") or path.suffix.lower() == ".npy":
         return NamedMatrix(_map_npy(path))
-    if path.suffix.lower() == ".matrix" and not _is_text(start):
+    if path.suffix.lower() == ".matrix" and not re.fullmatch(r"[\t\r\n -~\xa0-\u024f\ufeff]+", decode(start)):
         return NamedMatrix(_map_float32(path, shape))
     # NumPy reads plain text much faster than the reader that copes with everything.
     with suppress(ValueError, UserWarning), warnings.catch_warnings(action="error", category=UserWarning):
@@ -56,14 +56,13 @@ def parse_matrix(table: TextTable, shape: Shape) -> NamedMatrix:
 
     Names that are numbers are told from values by the expected `shape`, or by the header's corner.
     """
-    rows = [row for row in table.rows if not row.cells[0].startswith("#")] or table.rows
-    header, body = _header_and_body(table, rows, shape)
+    header, body = _header_and_body(table, shape)
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
     for row in body:
         if len(row.cells) != width:
             raise table.error(row, f"{len(row.cells)} cells, but other rows have {width}. Is the file cut off?")
     named = (
-        sum(not _is_number(row.cells[0]) for row in body) * 2 > len(body)
+        sum(not is_number(row.cells[0]) for row in body) * 2 > len(body)
         or (header is not None and (len(header.cells) < width or _is_corner(header.cells[0])))
         or (width - 1 == shape[1] and all(_may_be_name(row.cells[0]) for row in body))
     )
@@ -87,25 +86,23 @@ def _starts_with_ids(body: Sequence[Row], values: Floats) -> bool:
     return distinct_and_whole and bool((values != np.round(values)).any())
 
 
-def _header_and_body(table: TextTable, rows: Sequence[Row], shape: Shape) -> tuple[Row | None, Sequence[Row]]:
-    width = max(Counter(len(row.cells) for row in rows).items(), key=lambda entry: entry[::-1])[0]
-    start = next((i for i, row in enumerate(rows) if _holds_values(row, width)), None)
-    if start is None:
-        raise table.error(rows[0], "no row of numbers starts here or below. Compare with: visiontest template matrix")
-    if len(rows) - start > 1 and _is_numeric_header(rows[start].cells, rows[start + 1 :], shape):
-        start += 1
-    above = rows[start - 1] if start else None
-    has_names = width - 1 == shape[1] or not _is_number(rows[start].cells[0])
-    if above is None or len(above.cells) not in (width - has_names, width):
-        return None, rows[start:]
-    return above, [row for row in rows[start:] if row.cells != above.cells or _is_number(row.cells[0])]
+def _header_and_body(table: TextTable, shape: Shape) -> tuple[Row | None, Sequence[Row]]:
+    widths = Counter(len(row.cells) for row in table.rows if not row.is_comment)
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    above, body = table.split(lambda row: _holds_values(row, width))
+    if not body:
+        raise table.error(table.rows[0], "no row of numbers follows. Compare with: visiontest template matrix")
+    if len(body) > 1 and _is_numeric_header(body[0].cells, body[1:], shape):
+        above, body = body[:1], [row for row in body[1:] if row.cells != body[0].cells or is_number(row.cells[0])]
+    has_names = width - 1 == shape[1] or not is_number(body[0].cells[0])
+    return (above[-1] if above and len(above[-1].cells) in (width - has_names, width) else None), body
 
 
 def _holds_values(row: Row, width: int) -> bool:
     """Most cells are numbers, so that a first row with a slip in it is not taken for a title."""
     tail = row.cells[1:] or row.cells
-    numbers = sum(map(_is_number, tail))
-    long_enough = len(row.cells) * 2 > width or _is_number(row.cells[0]) or numbers == len(tail) > 1
+    numbers = sum(map(is_number, tail))
+    long_enough = len(row.cells) * 2 > width or is_number(row.cells[0]) or numbers == len(tail) > 1
     return long_enough and numbers * 2 >= len(tail)
 
 
@@ -120,39 +117,22 @@ def _is_numeric_header(cells: Sequence[str], below: Sequence[Row], shape: Shape)
 
 
 def _may_be_name(cell: str) -> bool:
-    return cell.isdigit() or not _is_number(cell)
+    return cell.isdigit() or not is_number(cell)
 
 
 def _is_corner(cell: str) -> bool:
     return heading(cell) in ("", "query", "query_id", *ID_HEADINGS)
 
 
-def _is_number(cell: str) -> bool:
-    return not math.isnan(_value(cell)) or cell.lower() in ("nan", "-nan")
-
-
-def _value(cell: str) -> float:
-    try:
-        return math.nan if "_" in cell else float(cell.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return math.nan
-
-
 def _numbers(table: TextTable, row: Row, cells: Sequence[str]) -> Floats:
-    try:
-        values = np.array(cells, dtype=float)
-    except ValueError:
-        values = np.array([_value(cell) for cell in cells])
-    if np.isnan(values).any():
-        place = int(np.isnan(values).argmax())
-        raise table.error(row, f"value {place + 1} is {cells[place]!r}, not a number. Write a number like 1234.5.")
-    return values
-
-
-def _is_text(start: bytes) -> bool:
-    marked = start.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))
-    encoding = "utf-16" if marked and start[0] != 0xEF else "utf-8-sig"
-    return bool(re.fullmatch(r"[\t\r\n -~\xa0-\u024f]+", start.decode(encoding, "replace").removesuffix("\ufffd")))
+    if table.decimal_signs == "." and "_" not in "".join(cells):  # NumPy is much faster, but reads 1_0 as 10
+        with suppress(ValueError):
+            if not np.isnan(values := np.array(cells, dtype=float)).any():
+                return values
+    for place, cell in enumerate(cells, 1):
+        if not is_number(cell) or cell.lower().endswith("nan"):
+            raise table.error(row, f"value {place} is {cell!r}, not a number. Write a number like 1234.5.")
+    return np.array([table.number(row, cell, finite=False) for cell in cells])
 
 
 def _map_npy(path: Path) -> Array:

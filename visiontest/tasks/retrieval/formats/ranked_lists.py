@@ -11,8 +11,8 @@ import numpy as np
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Indices
 from visiontest.formats.files import as_folder, list_files
-from visiontest.formats.text import Row, TextTable, read_table, read_text
-from visiontest.tasks.retrieval.formats.classifications import heading, refuse_repeats
+from visiontest.formats.text import Row, TextTable, heading, is_number, read_table
+from visiontest.tasks.retrieval.formats.classifications import refuse_repeats
 
 Qrels = dict[str, dict[str, float]]
 
@@ -64,14 +64,14 @@ def is_qrels(table: TextTable) -> bool:
     """A table of ids and three labels also has four columns, but lists no id twice."""
     if _is_three_column_header(table.rows[0]) or "qrel" in table.path.name.lower():
         return True
-    rows = [row for row in table.rows if len(row.cells) == 4 and _is_number(row.cells[3])]
+    rows = [row for row in table.rows if len(row.cells) == 4 and is_number(row.cells[3])]
     repeats = len({row.cells[0] for row in rows}) < len(rows)
     return len(rows) * 2 >= len(table.rows) and (repeats or all(row.cells[1].upper() in ("0", "Q0") for row in rows))
 
 
 def parse_qrels(table: TextTable) -> Qrels:
     """`query 0 target grade`, or BEIR's `query target grade`. A grade above zero is relevant."""
-    rows = _body(table, lambda row: len(row.cells) in (3, 4) and _is_number(row.cells[-1]))
+    rows = _body(table, lambda row: len(row.cells) in (3, 4) and is_number(row.cells[-1]))
     width = 4 if any(len(row.cells) == 4 for row in rows) else 3
     grades: Qrels = {}
     for row in rows:
@@ -90,7 +90,8 @@ def read_list_folder(path: Path) -> dict[str, RankedList]:
     for file in list_files(as_folder(path)):
         if file.name in lists:
             raise InputError(f"{file} and {lists[file.name].path} are lists of the same query. Keep one.")
-        lists[file.name] = _parse_list(read_table(file)) if read_text(file).strip() else RankedList(file)
+        table = read_table(file, may_be_empty=True)
+        lists[file.name] = _parse_list(table) if table.rows else RankedList(file)
     if not lists:
         raise InputError(f"{path} holds no ranked list. Put a file there for each query, named after it.")
     return lists
@@ -102,7 +103,7 @@ def is_binary_lists(table: TextTable) -> bool:
 
 def parse_binary_lists(table: TextTable) -> dict[str, BinaryList]:
     """`query 110010 6 3`: the relevance at each rank, the number of targets, and the number that are relevant."""
-    rows = _body(table, lambda row: len(row.cells) > 1 and row.cells[1].isdigit() and _is_number(row.cells[-1]))
+    rows = _body(table, lambda row: len(row.cells) > 1 and row.cells[1].isdigit() and is_number(row.cells[-1]))
     lists = {}
     for row in rows:
         if not _is_binary_line(row):
@@ -120,8 +121,8 @@ def parse_binary_lists(table: TextTable) -> dict[str, BinaryList]:
 
 
 def _parse_list(table: TextTable) -> RankedList:
-    bare = all(len(row.cells) == 1 for row in table.rows if not row.cells[0].startswith("#"))
-    rows = _body(table, lambda row: bare or (len(row.cells) == 2 and _is_number(row.cells[1])))
+    bare = all(len(row.cells) == 1 for row in table.rows if not row.is_comment)
+    rows = _body(table, lambda row: bare or (len(row.cells) == 2 and is_number(row.cells[1])))
     ids = [row.cells[0] for row in rows]
     refuse_repeats(table, rows, ids, "target")
     if not bare:
@@ -135,28 +136,24 @@ def _parse_list(table: TextTable) -> RankedList:
     return RankedList(table.path, ids, [row.line for row in rows], skipped=skipped)
 
 
-def _body(table: TextTable, is_data: Callable[[Row], bool]) -> Sequence[Row]:
+def _body(table: TextTable, is_sound: Callable[[Row], bool]) -> Sequence[Row]:
     """The rows without comments, and without a title or header above them. A damaged first line is neither."""
-    rows = [row for row in table.rows if not row.cells[0].startswith("#")]
-    start = next((i for i, row in enumerate(rows) if is_data(row)), None)
-    if start is None:
+    sound = next((row for row in table.rows if not row.is_comment and is_sound(row)), None)
+    if sound is None:
         raise table.error(table.rows[0], "no line has the fields of this format. Compare with: visiontest template")
-    like_data = (i for i in range(start) if _is_damaged_data(rows[i].cells, rows[start].cells))
-    kept = rows[next(like_data, start) :]
-    headers = [row.cells for row in rows[: len(rows) - len(kept)]]
-    return [row for row in kept if row.cells not in headers] if headers else kept
+    return table.split(lambda row: _is_like(row.cells, sound.cells))[1]
 
 
-def _is_damaged_data(cells: Sequence[str], sound: Sequence[str]) -> bool:
+def _is_like(cells: Sequence[str], sound: Sequence[str]) -> bool:
     marked = len(cells) > 1 and re.fullmatch(r"[01]+|Q0", cells[1])
-    return bool(marked) or cells[0] == sound[0] or sum(map(_is_number, cells)) * 2 > max(2, len(cells))
+    return bool(marked) or cells[0] == sound[0] or sum(map(is_number, cells)) * 2 > max(2, len(cells))
 
 
 def _is_trec_line(row: Row) -> bool:
     cells = row.cells
-    if len(cells) < 6 or not (_is_number(cells[3]) and _is_number(cells[4])):
+    if len(cells) < 6 or not (is_number(cells[3]) and is_number(cells[4])):
         return False
-    return cells[1].upper() == "Q0" or (cells[1] == "0" and not _is_number(cells[5]))
+    return cells[1].upper() == "Q0" or (cells[1] == "0" and not is_number(cells[5]))
 
 
 def _is_binary_line(row: Row) -> bool:
@@ -165,7 +162,3 @@ def _is_binary_line(row: Row) -> bool:
 
 def _is_three_column_header(row: Row) -> bool:
     return len(row.cells) == 3 and heading(row.cells[0]) in ("query", "query_id", "qid")
-
-
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", cell, re.IGNORECASE))

@@ -1,12 +1,12 @@
 """The compiled loop of bilinear sampling. Import this module only when it is needed."""
 
 import numpy as np
-from numba import njit
 
 from visiontest.core.arrays import Array
+from visiontest.core.kernels import kernel
 
 
-@njit(cache=True)
+@kernel()
 def bilinear(image: Array, xs: Array, ys: Array, fill: float, half: float) -> Array:
     height, width, channels = image.shape
     out = np.empty((xs.shape[0], xs.shape[1], channels), image.dtype)

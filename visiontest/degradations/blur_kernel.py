@@ -1,11 +1,10 @@
 """The compiled loop of the blurs. Import this module only when it is needed."""
 
-from numba import njit
-
 from visiontest.core.arrays import Array
+from visiontest.core.kernels import kernel
 
 
-@njit(cache=True)
+@kernel()
 def add_shifted(padded: Array, rows: Array, columns: Array, weights: Array, out: Array) -> None:
     """A convolution as whole lines times a weight, which the compiler turns into vector instructions."""
     for row in range(out.shape[0]):

@@ -7,6 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from visiontest.core.arrays import Array, Floats
+from visiontest.core.kernels import kernel
 
 # The ground is the last row of `planes` and `surfaces`, so it can be looked up like any face.
 GROUND, SKY = -1, -2
@@ -20,7 +21,7 @@ _AMBIENT, _DIRECT = 0.3, 0.75
 _HAZE_SLOPE = 0.15
 _SKY_GRAY = 0.45
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy")
+_kernel = kernel(nogil=True, error_model="numpy")
 _inlined = njit(nogil=True, error_model="numpy", forceinline=True)
 
 

@@ -8,10 +8,10 @@ then never search in vain, which is what makes general solvers slow here.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from visiontest.core.arrays import Array, Mask
+from visiontest.core.kernels import kernel
 
 Indices = NDArray[np.int32]
 # Numba checks every signed index for wrapping round, which costs a third of the time here.
@@ -76,7 +76,7 @@ def _scattered(sources: Indices) -> Indices:
     return np.concatenate([sources[first::8] for first in (0, 4, 2, 6, 1, 5, 3, 7)])
 
 
-@njit(cache=True)
+@kernel()
 def _pairs(
     pixels: Whole, true_x: Whole, before: Indices, height: int, width: int, half_widths: Whole, units: Whole
 ) -> tuple[Unsigned, Unsigned, Whole]:
@@ -105,7 +105,7 @@ def _pairs(
     return start, target, cost
 
 
-@njit(cache=True)
+@kernel()
 def _largest_matching(sources: Indices, start: Unsigned, target: Unsigned, size: int) -> tuple[Indices, Mask]:
     """Each target's source in some largest matching, and the targets for which sources are in surplus."""
     owner, seen_by = np.empty(size, np.int32), np.empty(size, np.int32)
@@ -142,7 +142,7 @@ def _largest_matching(sources: Indices, start: Unsigned, target: Unsigned, size:
     return owner, scarce
 
 
-@njit(cache=True)
+@kernel()
 def _transposed(
     sources: Indices, start: Unsigned, target: Unsigned, cost: Whole, size: int
 ) -> tuple[Unsigned, Unsigned, Whole]:
@@ -164,7 +164,7 @@ def _transposed(
     return new_start, new_target, new_cost
 
 
-@njit(cache=True)
+@kernel()
 def _assign(sources: Indices, start: Unsigned, target: Unsigned, cost: Whole, barred: Mask) -> Indices:
     """Each target's source in the cheapest matching that covers all `sources`, which must exist."""
     size = len(barred)

@@ -1,11 +1,11 @@
 """Thinning to convergence: Guo and Hall's two-pass algorithm, on 64 pixels at a time."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Mask
+from visiontest.core.kernels import kernel
 
 _ONE, _LAST = np.uint64(1), np.uint64(63)
 
@@ -42,7 +42,7 @@ def thin(mask: ArrayLike) -> Mask:
     return np.unpackbits(inside, axis=1, count=width, bitorder="little").view(bool)
 
 
-@njit(cache=True)
+@kernel()
 def _thin_words(words: NDArray[np.uint64], stride: int) -> None:
     # A word is looked at until both passes have seen its neighborhood unchanged.
     due_until = np.ones(len(words), np.int32)

@@ -7,10 +7,10 @@ step has several and a closed outline has no start, so steps are removed first a
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from visiontest.core.arrays import Array, Floats
+from visiontest.core.kernels import kernel
 
 Indices = NDArray[np.int64]
 
@@ -44,7 +44,7 @@ def link(edges: Array, *, min_pixels: int = 2) -> tuple[Floats, Indices]:
     return np.column_stack([columns - 1.0, rows - 1.0]), starts[: count + 1]
 
 
-@njit(cache=True)
+@kernel()
 def _remove_steps(flat: NDArray[np.uint8], pixels: Indices, ring: Indices) -> None:
     """Clear each pixel at the corner of two side neighbors, unless that would cut a chain or open a hole."""
     for pixel in pixels:
@@ -60,7 +60,7 @@ def _remove_steps(flat: NDArray[np.uint8], pixels: Indices, ring: Indices) -> No
             flat[pixel] = 0
 
 
-@njit(cache=True)
+@kernel()
 def _trace(
     flat: NDArray[np.uint8], pixels: Indices, ring: Indices, min_pixels: int, order: Indices, starts: Indices
 ) -> int:
@@ -99,14 +99,14 @@ def _trace(
     return count
 
 
-@njit(cache=True)
+@kernel()
 def _turn_cosine(points: Floats, i: int) -> float:
     ax, ay = points[i, 0] - points[i - _ARM, 0], points[i, 1] - points[i - _ARM, 1]
     bx, by = points[i + _ARM, 0] - points[i, 0], points[i + _ARM, 1] - points[i, 1]
     return (ax * bx + ay * by) / math.sqrt((ax * ax + ay * ay) * (bx * bx + by * by))
 
 
-@njit(cache=True)
+@kernel()
 def _split_point(points: Floats, first: int, last: int, min_cosine: float, max_deviation: float) -> int:
     """Where to cut: at the sharpest turn over the limit, else at the pixel farthest from the chord; or -1."""
     cut, sharpest = -1, min_cosine - 1e-9
@@ -128,7 +128,7 @@ def _split_point(points: Floats, first: int, last: int, min_cosine: float, max_d
     return cut
 
 
-@njit(cache=True)
+@kernel()
 def _straight_pieces(points: Floats, starts: Indices, min_cosine: float, max_deviation: float) -> Indices:
     """The first and last pixel of each piece."""
     pieces = np.empty((len(points), 2), np.int64)

@@ -1,16 +1,16 @@
 """One-pass loops over label maps whose labels are 0 to count - 1. Each needs memory linear in the pixels."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from visiontest.core.arrays import Array
+from visiontest.core.kernels import kernel
 
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
 
 
-@njit(cache=True)
+@kernel()
 def close_gaps(labels: Int32s, span: int) -> int:
     """Renumber flat labels below `span` in place, in order of first appearance. Returns their count."""
     number = np.full(span, -1, np.int32)
@@ -24,7 +24,7 @@ def close_gaps(labels: Int32s, span: int) -> int:
     return count
 
 
-@njit(cache=True)
+@kernel()
 def group_runs(labels: Int32s, ends: Int64s, count: int) -> tuple[Int32s, Int64s, Int64s]:
     """Sort the runs of equal flat labels, which stop at `ends`, by counting.
 
@@ -45,7 +45,7 @@ def group_runs(labels: Int32s, ends: Int64s, count: int) -> tuple[Int32s, Int64s
     return runs, firsts, sizes
 
 
-@njit(cache=True)
+@kernel()
 def overlaps(runs: Int32s, firsts: Int64s, segments: Array, span: int) -> Int32s:
     """Rows (superpixel, segment, shared pixels) for the pairs that meet, by superpixel. No dense table is made."""
     pairs = np.empty((min(segments.size, (firsts.size - 1) * span), 3), np.int32)
@@ -68,7 +68,7 @@ def overlaps(runs: Int32s, firsts: Int64s, segments: Array, span: int) -> Int32s
     return pairs[:rows].copy()
 
 
-@njit(cache=True)
+@kernel()
 def sums_of_squares(runs: Int32s, firsts: Int64s, sizes: Int64s, pixels: Array) -> tuple[float, float]:
     """The (between-superpixel, total) sums of squares of an N × channels array, channels pooled."""
     between = total = 0.0
@@ -90,7 +90,7 @@ def sums_of_squares(runs: Int32s, firsts: Int64s, sizes: Int64s, pixels: Array) 
     return between, total
 
 
-@njit(cache=True)
+@kernel()
 def perimeters(labels: Int32s, count: int) -> Int64s:
     """For each label, the pixel sides that face another label or the image's border."""
     height, width = labels.shape

@@ -7,9 +7,10 @@ spare values leaves out one value, wherever that is cheapest. The outer levels h
 """
 
 import numpy as np
-from numba import njit, uintp
+from numba import uintp
 
 from visiontest.core.arrays import Floats
+from visiontest.core.kernels import kernel
 
 Values = Floats
 
@@ -19,7 +20,7 @@ _PROBES = 6
 
 
 # Rows are passed by number, and indices are unsigned: slices and negative indices would cost more than the work.
-@njit(cache=True, fastmath={"reassoc", "nsz", "nnan"})
+@kernel(fastmath={"reassoc", "nsz", "nnan"})
 def _outer_cost(short: Values, s: int, long: Values, t: int) -> float:
     """How far the values lie outside their bands: the k-th can only go to one of the k-th to the (k + spare)-th."""
     spare = uintp(long.shape[1] - short.shape[1])
@@ -30,7 +31,7 @@ def _outer_cost(short: Values, s: int, long: Values, t: int) -> float:
     return total
 
 
-@njit(cache=True)
+@kernel()
 def _add_inner_cost(cost: float, short: Values, s: int, long: Values, t: int, limit: float, levels: Values) -> float:
     """Go up from the small values, where logarithms lie furthest apart and cost most, and stop at `limit`.
 
@@ -63,7 +64,7 @@ def _add_inner_cost(cost: float, short: Values, s: int, long: Values, t: int, li
     return cost
 
 
-@njit(cache=True)
+@kernel()
 def _probe(short: Values, s: int, long: Values, t: int, limit: float, place: int) -> tuple[float, int]:
     """A lower bound: the gaps from the largest few values to their nearest partners.
 
@@ -84,7 +85,7 @@ def _probe(short: Values, s: int, long: Values, t: int, limit: float, place: int
     return cost, place
 
 
-@njit(cache=True)
+@kernel()
 def shape_cost(query: Values, reference: Values, bound: float) -> float:
     """The sum of each query row's cheapest reference row. Past `bound`, some larger number."""
     swapped = len(query) > len(reference)

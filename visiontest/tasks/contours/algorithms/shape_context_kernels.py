@@ -1,10 +1,11 @@
 """The inner loops of the shape context."""
 
 import numpy as np
-from numba import njit, uintp
+from numba import uintp
 from numpy.typing import NDArray
 
 from visiontest.core.arrays import Floats
+from visiontest.core.kernels import kernel
 
 Values = Floats
 Counts = NDArray[np.float32]
@@ -15,7 +16,7 @@ _ROOT_3 = 3**0.5
 _NEARLY = np.float32(1 - 2e-5)
 
 
-@njit(cache=True)
+@kernel()
 def count_into_bins(points: Values, diameter: float, counts: Counts) -> None:
     """Sectors run from the x axis toward the y axis. A bin holds its first side and its inner edge."""
     innermost = (diameter * _STEPS_PER_PIXEL / 16) ** 2
@@ -38,7 +39,7 @@ def count_into_bins(points: Values, diameter: float, counts: Counts) -> None:
             counts[12 * ring + (sector + 6) % 12 if squared else sector, j] += 1
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@kernel(error_model="numpy", fastmath={"contract"})
 def shape_cost(query: Counts, reference: Counts, normalize: bool, bound: float) -> float:
     """The sum of each query column's least χ² to a reference column. Past `bound`, an estimate of it.
 

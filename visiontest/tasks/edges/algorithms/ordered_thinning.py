@@ -4,10 +4,10 @@ import heapq
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from visiontest.core.arrays import Floats, Mask
+from visiontest.core.kernels import kernel
 
 _PIXEL_BITS = 32
 _PIXEL_MASK = 2**_PIXEL_BITS - 1
@@ -46,7 +46,7 @@ def _removable(spare_tips: bool) -> Mask:
     return (crossings[:, ::2].sum(axis=1) == 1) & (on.sum(axis=1) > 1) & ~(tip & spare_tips)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _remove_in_order(
     state: NDArray[np.uint8],
     bits: NDArray[np.int32],

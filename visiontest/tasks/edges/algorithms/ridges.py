@@ -3,10 +3,10 @@
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from scipy import ndimage
 
 from visiontest.core.arrays import Array, Floats, Mask
+from visiontest.core.kernels import kernel
 
 # Strengths that differ by less are equal but for rounding, as on a ramp or on the two sides of a perfect step.
 ROUNDING = 1e-7
@@ -32,7 +32,7 @@ def gradient_at(gray: Floats, sigma: float) -> tuple[Floats, Floats]:
     return magnitude_and_maxima(*differences(smoothed(gray, sigma)))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def suppress(strength: Floats, dx: Floats, dy: Floats) -> Floats:
     """Keep the maxima along (dx, dy). Of two equal neighbors the left or upper wins; the outermost pixels never do."""
     kept = np.zeros(strength.shape)
@@ -83,7 +83,7 @@ class Candidates:
         return edges
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _flood(strength: Floats, width: int, low: float, queue: Array, waiting: int, edges: Mask) -> None:
     while waiting:
         waiting -= 1

@@ -1,10 +1,10 @@
 """The detector of Rothwell, Mundy, Hoffman and Nguyen, which thins by topology and so keeps junctions."""
 
 import numpy as np
-from numba import njit
 
 from visiontest.core.algorithm import Algorithm, Range
 from visiontest.core.arrays import Floats, Mask
+from visiontest.core.kernels import kernel
 from visiontest.tasks.edges.algorithms.detector import (
     Parameter,
     Setting,
@@ -78,7 +78,7 @@ def threshold_surface(seeds: Floats) -> Floats | None:
     return np.where(seeds > 0, seeds, total / np.maximum(weight, 1 / _FAR))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _add_quadrant(seeds: Floats, down: bool, right: bool, total: Floats, weight: Floats) -> None:
     height, width = seeds.shape
     # Each holds this row up to the current column, and the previous row from there on.

@@ -1,11 +1,11 @@
 """Smith and Brady's SUSAN detector, which takes no derivative."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from visiontest.core.algorithm import Algorithm, Range
 from visiontest.core.arrays import Floats, Mask
+from visiontest.core.kernels import kernel
 from visiontest.tasks.edges.algorithms.detector import Parameter, Setting, Workbench, as_algorithm
 from visiontest.tasks.edges.algorithms.ordered_thinning import thin_weakest_first
 from visiontest.tasks.edges.algorithms.ridges import suppress
@@ -59,7 +59,7 @@ def susan_response(gray: Floats, threshold: float) -> tuple[Floats, Floats, Floa
     return response, normal_x, normal_y
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _respond(
     levels: NDArray[np.int32],
     similarity: Floats,

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 from scipy import ndimage
 
 from visiontest.core.algorithm import Algorithm
 from visiontest.core.arrays import Floats, Mask
+from visiontest.core.kernels import kernel
 from visiontest.tasks.edges.algorithms.detector import (
     Setting,
     Workbench,
@@ -77,7 +77,7 @@ def recursively_smoothed(gray: Floats, scale: float) -> Floats:
     return gray
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _smooth_columns(values: Floats, pole: float) -> None:
     height, width = values.shape
     for y in range(1, height):

@@ -3,33 +3,33 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from visiontest.core.arrays import Floats
+from visiontest.core.kernels import kernel
 
 Indices = NDArray[np.int32]
 
 
-@njit(cache=True)
+@kernel()
 def _x_log_x(value: float) -> float:
     return value * math.log2(value) if value > 0 else 0.0
 
 
-@njit(cache=True)
+@kernel()
 def _entropy_gain(weight: float, first_loop: float, second_loop: float) -> float:
     """Choosing an edge moves its weight out of the self-loops at its two ends."""
     before = _x_log_x(first_loop) + _x_log_x(second_loop)
     return before - _x_log_x(first_loop - weight) - _x_log_x(second_loop - weight) - 2 * _x_log_x(weight)
 
 
-@njit(cache=True)
+@kernel()
 def _balance_gain(first_share: float, second_share: float) -> float:
     """The change in the entropy of cluster sizes. The 1 for a cluster less is the same for all edges, so left out."""
     return _x_log_x(first_share) + _x_log_x(second_share) - _x_log_x(first_share + second_share)
 
 
-@njit(cache=True)
+@kernel()
 def _root(parent: Indices, node: int) -> int:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -37,7 +37,7 @@ def _root(parent: Indices, node: int) -> int:
     return node
 
 
-@njit(cache=True)
+@kernel()
 def _sink(gains: Floats, edges: Indices, place: int, size: int) -> None:
     """Restore a max-heap with four children a node, which touches fewer cache lines than one with two."""
     gain, edge = gains[place], edges[place]
@@ -53,7 +53,7 @@ def _sink(gains: Floats, edges: Indices, place: int, size: int) -> None:
     gains[place], edges[place] = gain, edge
 
 
-@njit(cache=True)
+@kernel()
 def grow_forest(first: Indices, second: Indices, weights: Floats, nodes: int, trees: int, balance: float) -> Indices:
     """Each node's root. Gains only fall, so an edge that stays on top after its gain is renewed is the best."""
     size = len(weights)

@@ -1,15 +1,15 @@
 """The climb of mean shift."""
 
 import numpy as np
-from numba import njit
 
 from visiontest.core.arrays import Floats
+from visiontest.core.kernels import kernel
 
 _MOST_STEPS = 20
 _SETTLED = 0.05**2
 
 
-@njit(cache=True)
+@kernel()
 def climb(colors: Floats, votes: Floats, radius: int) -> Floats:
     """The color of each pixel's mode, under a flat kernel of this radius in space and of 1 in color.
 

@@ -1,6 +1,7 @@
 """What a run may be told from outside: the command line, an ini file or `configure`."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +33,11 @@ def cache_dir() -> Path:
         return Path(chosen).expanduser()
     import platformdirs
 
-    return platformdirs.user_cache_path("visiontest", appauthor=False)
+    with suppress(RuntimeError):
+        if (usual := platformdirs.user_cache_path("visiontest", appauthor=False)).parts[0] != "~":
+            return usual
+    # A container's user may have no home. Nothing can be written here, so nothing is kept.
+    return Path(os.devnull, "visiontest")
 
 
 def check_seed(seed: object) -> None:

@@ -1,5 +1,6 @@
-"""Maps in NumPy's and MATLAB's files."""
+"""Arrays in NumPy's and MATLAB's files."""
 
+import io
 import math
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError
-from visiontest.formats.files import require_file
+from visiontest.formats.files import explaining_permissions, require_file
 from visiontest.formats.raster import check_size
 
 ARRAY_SUFFIXES = frozenset({".npy", ".mat"})
@@ -17,7 +18,8 @@ ARRAY_SUFFIXES = frozenset({".npy", ".mat"})
 def read_array_file(path: Path) -> NDArray[Any]:
     require_file(path)
     try:
-        return _read_npy(path) if path.suffix.lower() == ".npy" else _read_mat(path)
+        with explaining_permissions():
+            return _read_npy(path) if path.suffix.lower() == ".npy" else _read_mat(path)
     except InputError:
         raise
     except Exception as error:  # each decoder has its own exception types
@@ -26,16 +28,28 @@ def read_array_file(path: Path) -> NDArray[Any]:
         ) from None
 
 
+def parse_npy(content: bytes) -> NDArray[Any]:
+    """An array from the bytes of a `.npy` file, or a `ValueError`. NumPy would first take what the header asks for."""
+    file, headers = io.BytesIO(content), np.lib.format
+    is_first_version = headers.read_magic(file) == (1, 0)
+    shape, _, dtype = (headers.read_array_header_1_0 if is_first_version else headers.read_array_header_2_0)(file)
+    if (size := math.prod(shape) * dtype.itemsize) > len(content):
+        raise ValueError(f"its header claims {size:,} bytes, and it has {len(content):,}")
+    return np.load(io.BytesIO(content), allow_pickle=False)
+
+
 def _read_npy(path: Path) -> NDArray[Any]:
     # Mapping the file reads only its header, and checks that the file is as long as that claims.
-    mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+    mapped = np.lib.format.open_memmap(path, mode="r")
     _check_shape(path, mapped.shape)
     return np.array(mapped)
 
 
 def _read_mat(path: Path) -> NDArray[Any]:
-    from scipy.io import loadmat
+    from scipy.io import loadmat, whosmat
 
+    for _, shape, _ in whosmat(path):
+        _check_shape(path, shape)
     variables = {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
     if "ucm2" in variables:
         return np.ascontiguousarray(variables["ucm2"][2::2, 2::2])

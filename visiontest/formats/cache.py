@@ -3,7 +3,6 @@
 import hashlib
 import json
 import zipfile
-import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from visiontest.base.settings import cache_dir
+from visiontest.formats.array_files import parse_npy
 from visiontest.formats.atomic import replacing
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ def cached(kind: str, key: str, compute: Callable[[], T]) -> T:
     The value may nest arrays, numbers, text, lists, tuples and dicts; anything else is not kept.
     """
     path = cache_dir() / kind / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"
-    with suppress(OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error):
+    with suppress(Exception):  # a damaged file can raise nearly anything
         return _read(path)
     value = compute()
     # A full or read-only disk costs speed, never a result.
@@ -34,8 +34,10 @@ def cached(kind: str, key: str, compute: Callable[[], T]) -> T:
 
 
 def _read(path: Path) -> Any:
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-        return _join(json.loads(arrays["layout"].item()), arrays)
+    # Reading each member to its end is what tests its checksum.
+    with zipfile.ZipFile(path) as entry:
+        arrays = {name.removesuffix(".npy"): parse_npy(entry.read(name)) for name in entry.namelist()}
+    return _join(json.loads(arrays["layout"].item()), arrays)
 
 
 def _write(path: Path, value: object) -> None:

@@ -13,7 +13,7 @@ from PIL import Image, UnidentifiedImageError
 
 from visiontest.base.errors import InputError
 from visiontest.formats import tiff
-from visiontest.formats.files import require_file
+from visiontest.formats.files import explaining_permissions, require_file
 from visiontest.formats.raster import ORIENTATION_TAG, Raster, check_size, valid_orientation, white
 
 _PNG_DEPTH_AT = 24
@@ -49,12 +49,14 @@ def stated_orientation(path: Path) -> int:
 def _opened(path: Path) -> Iterator[BinaryIO]:
     require_file(path)
     try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        with (
+            explaining_permissions(),
+            path.open("rb") as file,
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+        ):
             yield file
     except InputError:
         raise
-    except PermissionError as error:
-        raise InputError(f"{path} cannot be opened ({error.strerror}). Give this user the right to read it.") from None
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} is too large: {error} Save a smaller copy.") from None
     except Exception as error:  # each decoder has its own exception types
@@ -124,4 +126,4 @@ def _netpbm(image: Image.Image, header: re.Match[bytes], deep: bool) -> Raster:
     numbers = numbers.reshape(image.height, image.width, bands)
     shown = stored if deep or bands == 1 else np.dtype(np.uint8)
     stretched = np.rint(np.minimum(np.arange(white(stored) + 1) / maximum, 1) * white(shown))
-    return Raster(colors=stretched.astype(shown)[numbers], numbers=numbers, maximum=maximum)
+    return Raster(colors=stretched.astype(shown)[numbers], numbers=numbers, maximum=maximum if bands == 1 else None)

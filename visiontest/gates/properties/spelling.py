@@ -10,6 +10,7 @@ import numpy as np
 from visiontest.base.errors import InputError, counted
 from visiontest.base.limits import MAX_PIXELS
 from visiontest.core.arrays import Array
+from visiontest.formats.array_files import parse_npy
 from visiontest.kinds.point_plot import point_words
 
 _PACKED = "npy:"
@@ -31,7 +32,7 @@ def as_array(value: Any) -> Array:
         if not isinstance(value, str):
             return np.asarray(value)
         content = zlib.decompressobj().decompress(base64.b64decode(value.removeprefix(_PACKED)), 32 * MAX_PIXELS)
-        return np.load(io.BytesIO(content), allow_pickle=False)
+        return parse_npy(content)
     except (ValueError, EOFError, zlib.error) as error:
         raise InputError(
             f"{value!r:.60} is not an array ({error}). Give rows of equal length, or the whole text that was printed."

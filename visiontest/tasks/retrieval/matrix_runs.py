@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from visiontest.base.errors import InputError, counted, listing
+from visiontest.base.limits import MAX_DECLARED_COUNT
 from visiontest.core.arrays import Array, Indices
 from visiontest.core.outputs import as_plain_output
 from visiontest.formats.text import read_table
@@ -119,6 +120,11 @@ def _checked(values: Array, origin: str) -> Array:
         raise InputError(
             f"{origin} has the shape {values.shape} and the type {values.dtype}. Give a table of numbers, "
             "with a row for each item; scipy.spatial.distance.squareform makes one of a condensed matrix."
+        )
+    if max(values.shape) > MAX_DECLARED_COUNT:
+        raise InputError(
+            f"{origin} has the shape {values.shape}, over the limit of {MAX_DECLARED_COUNT:,} rows or columns. "
+            "Check that it has a row for each item, or score a part."
         )
     return values
 

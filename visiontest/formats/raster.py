@@ -25,7 +25,7 @@ class Raster:
     # What the file stores, where that is not the colors: a palette's indices, or numbers on another scale.
     numbers: NDArray[Any] | None = None
     palette: NDArray[np.uint8] | None = None
-    # The number that a PGM or PPM file gives for white.
+    # The number that a PGM file gives for white.
     maximum: int | None = None
     orientation: int = 1
 

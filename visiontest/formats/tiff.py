@@ -69,7 +69,7 @@ def _raster(samples: NDArray[Any], page: Any, model: str) -> Raster:
     # OpenCV writes RGBA without saying what the fourth band is.
     extras = page.extrasamples or ((_ALPHA,) if model == "RGB" and samples.shape[2] == 4 else ())
     place = next((bands + n for n, extra in enumerate(extras) if extra != _UNSPECIFIED), None)
-    alpha = None if place is None else samples[..., place]
+    alpha = None if place is None else _stretched(samples[..., place], page.bitspersample)
     if model == "MINISBLACK":  # any number of bands is saved so
         numbers = samples if place is None else np.delete(samples, place, axis=2)
     else:
@@ -81,7 +81,7 @@ def _raster(samples: NDArray[Any], page: Any, model: str) -> Raster:
         numbers = numbers[..., 0].astype(np.promote_types(numbers.dtype, np.uint8))
         colors = palette[numbers]
     else:
-        colors = _colors(numbers, model, page.bitspersample)
+        colors = _colors(_stretched(numbers, page.bitspersample), model)
     if alpha is not None and _PREMULTIPLIED_ALPHA in extras:
         colors = _divided(colors, alpha)
     return Raster(
@@ -93,9 +93,14 @@ def _raster(samples: NDArray[Any], page: Any, model: str) -> Raster:
     )
 
 
-def _colors(numbers: NDArray[Any], model: str, bits: int) -> NDArray[Any]:
-    if bits in (2, 4):
-        numbers = numbers * np.uint8(255 // (2**bits - 1))
+def _stretched(numbers: NDArray[Any], bits: int) -> NDArray[Any]:
+    """Samples of 4 or 12 bits, say, over the whole range of their type."""
+    if numbers.dtype.kind != "u" or bits == 8 * numbers.itemsize:
+        return numbers
+    return np.rint(numbers * (white(numbers.dtype) / (2**bits - 1))).astype(numbers.dtype)
+
+
+def _colors(numbers: NDArray[Any], model: str) -> NDArray[Any]:
     if model not in ("MINISWHITE", "SEPARATED"):
         return numbers
     is_float = numbers.dtype.kind == "f"

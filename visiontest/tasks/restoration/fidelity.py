@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array
 from visiontest.core.metric import Metric
+from visiontest.core.transform import STILL
 from visiontest.engine.case import Case
 from visiontest.kinds import image
 from visiontest.kinds.checking import UnusableOutput, checked, checked_output
@@ -19,6 +20,8 @@ HIGHEST_PSNR = 100.0
 _WINDOW = 7
 # Filters that ring, or round, overshoot a little.
 _OVERSHOOT = 0.5
+# scikit-image holds about 15 float copies of what it is given, so larger images are scored in strips of rows.
+_PIXELS_AT_ONCE = 2**20
 
 
 def psnr(found: ArrayLike, reference: ArrayLike) -> float:
@@ -42,11 +45,10 @@ def psnr(found: ArrayLike, reference: ArrayLike) -> float:
     >>> round(vt.metrics.psnr(np.full((4, 4), 0.6), np.full((4, 4), 0.5)), 6)
     20.0
     """
-    from skimage.metrics import peak_signal_noise_ratio
+    from skimage.metrics import mean_squared_error
 
-    first, second = _pair(found, reference)
-    with np.errstate(divide="ignore"):
-        return min(float(peak_signal_noise_ratio(second, first, data_range=1)), HIGHEST_PSNR)
+    error = _mean_of_strips(mean_squared_error, *_pair(found, reference), window=1)
+    return min(float(10 * np.log10(1 / error)), HIGHEST_PSNR) if error else HIGHEST_PSNR
 
 
 def ssim(found: ArrayLike, reference: ArrayLike) -> float:
@@ -77,12 +79,25 @@ def ssim(found: ArrayLike, reference: ArrayLike) -> float:
     first, second = _pair(found, reference)
     if min(second.shape[:2]) < _WINDOW:
         raise InputError(f"SSIM cannot be taken of a {second.shape[:2]} image. Use images of 7 × 7 or more, or PSNR.")
-    return float(structural_similarity(second, first, win_size=_WINDOW, data_range=1, channel_axis=2))
+    measure = partial(structural_similarity, win_size=_WINDOW, data_range=1, channel_axis=2)
+    return _mean_of_strips(measure, first, second, window=_WINDOW)
+
+
+def _mean_of_strips(measure: Callable[[Array, Array], float], found: Array, reference: Array, window: int) -> float:
+    """`measure` is a mean over the windows that lie wholly inside, so strips overlap by all but one row of a window."""
+    height, width = reference.shape[:2]
+    positions, step = height - window + 1, max(_PIXELS_AT_ONCE // width, 1)
+    total = 0.0
+    for top in range(0, positions, step):
+        count = min(step, positions - top)
+        rows = slice(top, top + count + window - 1)
+        total += count / positions * float(measure(_scaled(reference[rows]), _scaled(found[rows])))
+    return total
 
 
 def _pair(found: ArrayLike, reference: ArrayLike) -> tuple[Array, Array]:
     check = partial(image.check, slack=_OVERSHOOT, any_channels=True)
-    first, second = _scaled(checked_output(check, found)), _scaled(checked("The reference", check, reference))
+    first, second = np.atleast_3d(checked_output(check, found), checked("The reference", check, reference))
     if first.shape != second.shape:
         raise UnusableOutput(
             f"The output has shape {np.shape(found)}, and the reference {np.shape(reference)}. Make them equal."
@@ -92,12 +107,15 @@ def _pair(found: ArrayLike, reference: ArrayLike) -> tuple[Array, Array]:
 
 def _scaled(pixels: Array) -> Array:
     black, white = image.black_and_white(pixels.dtype)
-    return (np.atleast_3d(pixels).astype(float) - black) / (white - black)
+    return (pixels.astype(float) - black) / (white - black)
 
 
 def _fidelity(measure: Callable[..., float], output: Any, case: Case) -> float:
     """Baselines hold this function's name and arguments, where the metric was given another name."""
-    return measure(output, image.move(case.clean_image, case.transform, case.clean_image.shape, case.image.shape))
+    clean = case.clean_image
+    if case.transform != STILL or clean.shape[:2] != case.image.shape[:2]:
+        clean = image.move(clean, case.transform, clean.shape, case.image.shape)
+    return measure(output, clean)
 
 
 METRICS = {
@@ -118,7 +136,7 @@ METRICS = {
 
 
 def _blank(case: Case) -> Array:
-    return np.full(case.image.shape, 0.5)
+    return np.broadcast_to(0.5, case.image.shape)
 
 
 CONTROLS = {name: {"blank": _blank} for name in METRICS}

@@ -107,6 +107,8 @@ def test_label_tables(made, content):
         ("photo,kind,site\n007,a,x\n7,b,y\nb,c,z", "no header row that says which holds the labels"),
         ("photo,cat,dog\n007,1,0\n7,1,1\nb,0,1", "line 3: '7' has the classes 'cat', 'dog'"),
         ("photo,kind\nx,cat\ny,dog", "no label to any of the files"),
+        ("file,cat,dog\nunit,-,-\n007,1,0\n7,0,1\nb,0,1", "no header row that says"),
+        ("photo\n007\n7\nb", "no label to any of the files"),
         ("", "is empty"),
     ],
 )
@@ -148,12 +150,18 @@ def test_damaged_json_lines(made, text, message):
         ("labels.txt", "0 cat\n1 big dog\n"),
         ("labels.txt", "cat, true cat\ndog, hound\n"),
         ("labels.csv", "cat\ndog\n"),
+        ("metadata.csv", "id,label\n0,cat\n1,dog\n"),
         ("metadata.csv", "setting,value\ncamera,A7\n"),
         ("metadata.csv", "file_name,site\ncat/1.png,Oslo\ndog/1.png,Rome\n"),
     ],
 )
 def test_other_tables_beside_class_folders_block_nothing(made, name, text):
     assert labels(made("cat/1 dog/1", {name: text})) == ["cat", "dog"]
+
+
+def test_a_table_with_only_its_header_is_refused(made):
+    with pytest.raises(vt.InputError, match=r"metadata\.csv gives no label to any"):
+        made("a b", {"metadata.csv": "file_name,label\n"})
 
 
 def test_captions_are_no_labels(made):

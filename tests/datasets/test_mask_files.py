@@ -77,6 +77,8 @@ def test_bright_or_thin_classes_are_not_taken_for_smooth_edges(dataset, values):
 def test_a_gray_class_in_a_palette_of_colors_keeps_its_index(dataset):
     palette = [*COLORS, (128, 128, 128)]
     np.testing.assert_array_equal(dataset(with_palette(DISC * 3, palette))[0].truth["class_map"], DISC * 3)
+    white = with_palette(DISC * 3, [*COLORS, (255, 255, 255)])
+    np.testing.assert_array_equal(dataset(white)[0].truth["class_map"], WHITE)
 
 
 SMOOTH = gaussian_filter(DISC.astype(float), 1.5)

@@ -35,7 +35,9 @@ def test_other_bytes_are_no_text(tmp_path, content):
 
 @given(
     points=st.lists(st.tuples(*[st.floats(-1e6, 1e6)] * 2), min_size=3, max_size=6),
-    style=st.sampled_from([(",", "."), (" ", "."), ("\t", "."), (";", ","), ("\t", ","), (" ", ","), (" \t", ".")]),
+    style=st.sampled_from(
+        [(",", "."), (", ", "."), (" ", "."), ("\t", "."), (";", ","), ("\t", ","), (" ", ","), (" \t", ".")]
+    ),
     heading=st.sampled_from(["", "x{}y\n", "Outline of a leaf\n\nX{}Y\n", "# made by hand\n"]),
     newline=st.sampled_from(["\n", "\r\n"]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
@@ -69,17 +71,23 @@ def test_a_spreadsheets_error_is_no_comment_and_no_header(numbers, error, text, 
         numbers(text.format(error))
 
 
+def test_a_space_after_each_comma(numbers):
+    assert numbers("1.5, 2\n3, 4\n") == [[1.5, 2], [3, 4]]
+
+
 def test_comments_are_skipped(numbers):
     assert numbers("#####\n#NOTE\n1,2\n#3,4\n# done!\n5,6\n") == [[1, 2], [5, 6]]
 
 
-@pytest.mark.parametrize("text", ['"1,200",60\n', "1,200\t60\n", "1,200;60.5\n", "1.200;60,5\n", '"1,200","3,400"\n'])
+@pytest.mark.parametrize(
+    "text", ['"1,200",60\n', "1,200\t60\n", "1,200;60.5\n", "1.200;60,5\n", "1.200;60\n", '"1,200","3,400"\n']
+)
 def test_a_number_that_may_have_thousands_is_refused(numbers, text):
     with pytest.raises(vt.InputError, match=r"line 1: '1.200' could be 1\.2 or 1200"):
         numbers(text)
 
 
-@pytest.mark.parametrize("text", ['"1,200","60,0"\n', "1,200;60\n", "1,200\t60,000\n", "1.200,60\n", "1.200;60\n"])
+@pytest.mark.parametrize("text", ['"1,200","60,0"\n', "1,200;60\n", "1,200\t60,000\n", "1.200,60\n", "1.200;60.000\n"])
 def test_the_tables_other_numbers_show_its_decimal_sign(numbers, text):
     assert numbers(text) == [[1.2, 60]]
 

@@ -110,8 +110,10 @@ def _holds_labels(table: LabelTable, has_class_folders: bool) -> bool:
     if _is_metadata(table):
         is_captions = any(heading(cell) in _CAPTION_HEADINGS for cell in table.headings)
         is_pair = table.width == 2 and not is_captions and not has_class_folders
-        return table.names_files and (table.has_label_heading or is_pair)
-    return table.names_files or not (table.path.suffix.lower() == ".txt" or table.lists_names_only)
+        return (table.names_files or table.is_empty) if table.has_label_heading else (table.names_files and is_pair)
+    if table.path.suffix.lower() == ".txt":
+        return table.names_files or bool(table.headings)
+    return not table.lists_other_names
 
 
 def _subfolders(ids: Sequence[str], splits: Mapping[str, str]) -> dict[str, str | None]:

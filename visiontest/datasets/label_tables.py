@@ -31,15 +31,21 @@ class LabelTable:
 
     @property
     def names_files(self) -> bool:
-        return bool(self._rows)
+        return any(self._names_a_file(row, self._file_column) for row in self._rows)
 
     @property
     def has_label_heading(self) -> bool:
         return self._label_column is not None
 
     @property
-    def lists_names_only(self) -> bool:
-        return bool(self._table.rows) and all(len(row.cells) == 1 for row in self._table.rows)
+    def is_empty(self) -> bool:
+        return not self._rows
+
+    @property
+    def lists_other_names(self) -> bool:
+        """Whether each line has one name, and none is an item's."""
+        rows = self._table.rows
+        return bool(rows) and all(len(row.cells) == 1 and not self._id_of(row.cells[0]) for row in rows)
 
     def labels(self) -> dict[str, str]:
         """Every id must be in the table, and every row must name an id."""
@@ -78,8 +84,10 @@ class LabelTable:
         first = next((i for i, row in enumerate(rows) if self._names_a_file(row, file_column)), len(rows))
         # A file may be called `image`, so a header that is understood need not lie above the first such row.
         header = next((row for row in rows[: first + 1] if _is_understood(row)), None)
-        if header is None and 0 < first < len(rows) and len(rows[first - 1].cells) >= len(rows[first].cells):
-            header = None if rows[first - 1].is_comment else rows[first - 1]
+        if header is None and first < len(rows):
+            wide = [row for row in rows[:first] if len(row.cells) >= len(rows[first].cells) and not row.is_comment]
+            named = [row for row in wide if heading(row.cells[file_column]) in _FILE_HEADINGS]
+            header = next(reversed(named or wide), None)
         below = (
             [row for row in rows if row.line > header.line and row.cells != header.cells] if header else rows[first:]
         )
@@ -156,7 +164,9 @@ def _read_json_lines(path: Path) -> TextTable:
         try:
             record = json.loads(line)
         except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {number}: not valid JSON ({error.msg}). Is the file cut off?") from None
+            raise InputError(
+                f"{path}, line {number}: not valid JSON ({error.msg}). Write one whole object on each line."
+            ) from None
         if not isinstance(record, dict):
             raise InputError(f'{path}, line {number}: not an object. Write {{"file_name": ..., "label": ...}}.')
         if any(heading(key) in LABEL_HEADINGS and isinstance(part, list | dict) for key, part in record.items()):

@@ -10,7 +10,7 @@ from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array, Mask
 from visiontest.datasets.class_coding import ClassCoding
 from visiontest.formats.images import read_map, read_palette
-from visiontest.kinds.class_map import FIRST_COLOR_CODE, color_code, in_words, is_color_code, values_in
+from visiontest.kinds.class_map import FIRST_COLOR_CODE, color_code, in_words, is_binary, is_color_code, values_in
 
 _JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
 _VOID = 255
@@ -75,8 +75,9 @@ def _as_drawn(path: Path, coding: ClassCoding) -> Array:
     other = palette.max(axis=1)[indices] > 0 if by_indices else indices != 0
     counted = ~np.isin(indices, list(coding.ignored))
     if np.array_equal((pixels != 0)[counted], other[counted]):
-        # In a palette of colors, gray is a color too: it is VOC's class 7.
-        return indices if (palette != palette[:, :1]).any() else pixels
+        # In a palette of colors, gray is a color too, as is VOC's class 7. White on black stays a plain mask.
+        is_plain = is_binary(values_in(pixels)) and not coding.ignored
+        return indices if (palette != palette[:, :1]).any() and not is_plain else pixels
     if not other[counted].all():
         warnings.warn(
             f"In {path}, the palette's colors and its indices disagree on which is the object. It was taken to be "

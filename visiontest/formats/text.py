@@ -17,7 +17,8 @@ LABEL_HEADINGS = ("label", "class", "class_name", "category", "class_id")
 
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
-_SPACED_NUMBERS = re.compile(rf"(?:{_NUMBER.pattern}|\*)(?:(?: +\t? *|\t *)(?:{_NUMBER.pattern}|\*))+", re.IGNORECASE)
+_SPACED_CELL = rf"(?:{_NUMBER.pattern}(?<!,)|\*)"
+_SPACED_NUMBERS = re.compile(rf"{_SPACED_CELL}(?:(?: +\t? *|\t *){_SPACED_CELL})+", re.IGNORECASE)
 _MAY_BE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 # As #N/A, #DIV/0! and #NAME?, in any language.
 _SPREADSHEET_ERROR = re.compile(r"#(N/?[A-Z]|[^\sa-z]+[!?])")
@@ -123,12 +124,15 @@ class TextTable:
     @cached_property
     def decimal_signs(self) -> str:
         """What a number such as 1,200 or 1.200 may have before its decimals, by the table's other numbers."""
-        if not any("," in "".join(row.cells) for row in self.rows):
+        if self.delimiter != ";" and not any("," in "".join(row.cells) for row in self.rows):
             return "."
         numbers = [cell for row in self.rows if not row.is_comment for cell in row.cells if is_number(cell)]
         plain = "".join(cell for cell in numbers if not _MAY_BE_THOUSANDS.fullmatch(cell))
-        shown = "".join(sign for sign in ".," if sign in plain)
-        return shown or (".," if self.delimiter == ";" or (self.delimiter != "," and not plain) else ".")
+        if shown := "".join(sign for sign in ".," if sign in plain):
+            return shown
+        if self.delimiter != "," and not plain:  # every number has three decimals
+            return ".,"
+        return "," if self.delimiter == ";" else "."
 
 
 def read_table(path: Path, *, may_be_empty: bool = False) -> TextTable:

@@ -6,12 +6,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from visiontest.base.errors import InputError
-from visiontest.core.arrays import Array
 from visiontest.core.dataset import Dataset
-from visiontest.core.fingerprints import WholeRecipe
+from visiontest.core.fingerprints import WholeRecipe, is_foreign_array
 from visiontest.core.item import Item
-from visiontest.kinds import image as image_kind
-from visiontest.kinds.checking import checked
+from visiontest.datasets.in_memory import own_copy, plain_value
+from visiontest.formats.images import check_image_options
 
 
 def from_arrays(
@@ -23,6 +22,7 @@ def from_arrays(
     metadata: Mapping[str, Iterable[Any]] | None = None,
     name: str = "arrays",
     fingerprint: str | None = None,
+    color: str | None = None,
 ) -> Dataset:
     """Make a dataset from arrays in memory, with one label, id, truth and metadata value for each item.
 
@@ -30,10 +30,11 @@ def from_arrays(
 
     Parameters
     ----------
-    images : iterable of array-like, optional
-        Each H×W or H×W×C with 1, 3 or 4 channels, as integers or as floats in [0, 1]. They are copied.
+    images : iterable of array-like or PIL image, optional
+        Each H×W or H×W×C with 1, 3 or 4 channels, as integers or as floats in [0, 1]. A tensor may also be C×H×W. They
+        are copied.
     labels : iterable of str or number, optional
-        Each item's class.
+        Each item's class. They may be a tensor.
     ids : iterable, optional
         Each item's id, which is turned into text. By default `"0"`, `"1"` and so on.
     truth : dict of str to iterable, optional
@@ -44,7 +45,9 @@ def from_arrays(
         The dataset's name in results and messages.
     fingerprint : str, optional
         By default a baseline notices when the arrays change by hashing them. If they are computed, and their last bits
-        may differ between machines, name their recipe here instead, and change it when they change.
+        may differ between machines, name their recipe here instead, and change it when they or the truth change.
+    color : {"rgb", "gray"}, optional
+        Convert every image to this. By default each stays as it is.
 
     Returns
     -------
@@ -58,6 +61,7 @@ def from_arrays(
     >>> dataset.ids, dataset["1"].label, dataset["1"].truth["level"]
     (['0', '1'], 'day', 255)
     """
+    check_image_options(color, None)
     given = {"images": images, "labels": labels, "ids": ids}
     given |= {f"truth[{key!r}]": values for key, values in (truth or {}).items()}
     given |= {f"metadata[{key!r}]": values for key, values in (metadata or {}).items()}
@@ -73,15 +77,20 @@ def from_arrays(
         items.append(
             Item(
                 item_id,
-                image=own_copy(row["images"], item_id) if "images" in row else None,
-                label=row.get("labels"),
-                truth={key: row[f"truth[{key!r}]"] for key in truth or {}},
-                metadata={key: row[f"metadata[{key!r}]"] for key in metadata or {}},
-                sources=None if fingerprint is None else [WholeRecipe(fingerprint), item_id],
+                image=own_copy(row["images"], item_id, color) if "images" in row else None,
+                label=plain_value(row.get("labels")),
+                truth={key: _own_storage(row[f"truth[{key!r}]"]) for key in truth or {}},
+                metadata={key: _plain_metadata(row[f"metadata[{key!r}]"]) for key in metadata or {}},
+                sources=None if fingerprint is None else [WholeRecipe(fingerprint), item_id, *filter(None, [color])],
             )
         )
     return Dataset(items, name=name)
 
 
-def own_copy(image: ArrayLike, item_id: str) -> Array:
-    return checked(f"Image {item_id!r}", image_kind.check, image, any_integers=True).copy()
+def _plain_metadata(value: Any) -> Any:
+    return plain_value(value) if getattr(value, "ndim", None) == 0 and is_foreign_array(value) else value
+
+
+def _own_storage(value: Any) -> Any:
+    """Each copy of a row of a PyTorch tensor would be one of the whole tensor."""
+    return value.detach().clone() if hasattr(value, "detach") and hasattr(value, "clone") else value

@@ -53,7 +53,7 @@ def is_side(length: object, shortest: int = 1) -> bool:
 def resized_items(items: Iterable[Item], size: Any, crop: Any) -> list[Item]:
     """For `Dataset.resized`."""
     sides, kept = _sides("size", size), None if crop is None else _sides("crop", crop)
-    resizing = _Resizing(sides, kept and (kept[0], kept[-1]))
+    resizing = _Resizing(sides, None if kept is None else (kept[0], kept[-1]))
     recipe = f"resized {_VERSION} {resizing.sides} {resizing.crop}"
     return [
         at_another_size(

@@ -205,7 +205,7 @@ class Runner:
         if not (self._asked or self_contained):
             raise _NotAsked
         algorithms, code = _pack(self.algorithms, remote), _pack(work, remote)
-        sample = _pack([tasks[index] for index in known], remote)
+        sample = _pack([tasks[index] for index in known], remote, is_task=True)
         if not self._asked and (code.has_users_code or sample.has_users_code):
             raise _NotAsked
         is_plain = self_contained and not (code.has_users_code or sample.has_users_code)
@@ -228,7 +228,7 @@ class Runner:
                 1, min(int(_CHUNK_SECONDS / pace.per_task), len(remaining) // (4 * workers), 8 if remote else 500)
             )
             groups = [list(known), *(remaining[start : start + size] for start in range(0, len(remaining), size))]
-            chunks = (_pack([tasks[index] for index in group], remote).content for group in groups)
+            chunks = (_pack([tasks[index] for index in group], remote, is_task=True).content for group in groups)
             results: Iterator[Any]
             if remote:
                 results = pools.on_cluster(job, chunks, client, self._most_at_once())
@@ -299,9 +299,9 @@ def _cores() -> int:
     return joblib.cpu_count()
 
 
-def _pack(value: object, remote: bool) -> Packed:
+def _pack(value: object, remote: bool, is_task: bool = False) -> Packed:
     try:
-        return pack(value, remote=remote)
+        return pack(value, remote=remote, is_task=is_task)
     except (InputError, OSError):
         raise
     except Exception as error:

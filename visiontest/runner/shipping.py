@@ -30,13 +30,14 @@ class Packed(NamedTuple):
     has_users_code: bool
 
 
-def pack(value: object, *, remote: bool = False) -> Packed:
+def pack(value: object, *, remote: bool = False, is_task: bool = False) -> Packed:
     """For another process. Test code goes by value, because a worker cannot always import it.
 
-    For a `remote` machine, items carry their pixels instead of their paths.
+    For a `remote` machine, items carry their pixels instead of their paths. In a task, so do those that would
+    otherwise take a whole dataset along.
     """
     with test_code_by_value():
-        return (_RemotePickler if remote else Pickler).packed(value)
+        return (_RemotePickler if remote else _TaskPickler if is_task else Pickler).packed(value)
 
 
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -89,11 +90,17 @@ def _names_in(code: CodeType) -> Iterator[str]:
         )
 
 
-class _RemotePickler(Pickler):
+class _TaskPickler(Pickler):
+    loads_every_item = False
+
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Item):
+        if isinstance(value, Item) and (self.loads_every_item or value._travels_loaded):
             return object.__new__, (Item,), vars(value.loaded())
         return super().reducer_override(value)
+
+
+class _RemotePickler(_TaskPickler):
+    loads_every_item = True
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from visiontest.core.arrays import Array, Floats
 from visiontest.core.fingerprints import WholeRecipe
 from visiontest.core.item import Item
 from visiontest.core.recipes import describe
-from visiontest.datasets.arrays import own_copy
+from visiontest.datasets.in_memory import own_copy
 from visiontest.formats.images import read_image
 
 Frame = Array | Callable[[], Array] | str | Path

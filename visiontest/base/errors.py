@@ -23,6 +23,9 @@ class AlgorithmError(RuntimeError):
     It is a `RuntimeError`. To score such calls as failures instead, use `vt.Algorithm(fn, on_error="count")`.
     """
 
+    # The ids of the items in the call, where the algorithm itself raised.
+    _raised_on: tuple[str, ...] = ()
+
 
 def listing(values: Iterable[object], most: int = 12) -> str:
     """Values for a message, cut short where there are many."""

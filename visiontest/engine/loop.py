@@ -20,6 +20,7 @@ from visiontest.degradations.degradation import Degraded
 from visiontest.engine.case import Case
 from visiontest.engine.constant import digest
 from visiontest.engine.findings import Entrant, Findings, Request, uneven_rows
+from visiontest.engine.odd_image import odd_image_hint
 from visiontest.engine.task import Task
 from visiontest.kinds.checking import UnusableOutput
 from visiontest.runner.caller import Call, Caller
@@ -73,7 +74,13 @@ class Loop:
             ([requests[index] for index in indices], names, controls and first in names) for indices, names in jobs
         ]
         merged: list[dict[Entrant, Findings]] = [{} for _ in requests]
-        for (indices, _), answers in zip(jobs, runner.map(self, groups, description=description), strict=True):
+        try:
+            answered = runner.map(self, groups, description=description)
+        except AlgorithmError as error:
+            if error._raised_on:
+                error.args = (f"{error}{odd_image_hint(error._raised_on, [request.item for request in requests])}",)
+            raise
+        for (indices, _), answers in zip(jobs, answered, strict=True):
             for index, answer in zip(indices, answers, strict=True):
                 merged[index] |= answer
         return merged

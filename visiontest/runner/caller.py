@@ -90,7 +90,7 @@ class Caller:
         if self.algorithm.batch_size is not None and len(inputs) == 1:
             return self.batch(inputs, items=[item], where=where, parameters=parameters, check=check)[0]
         case = self._case([item], where, parameters)
-        call = self._guarded(case, lambda: self._output(inputs, item, parameters or {}, case, warm))
+        call = self._guarded(case, [item], lambda: self._output(inputs, item, parameters or {}, case, warm))
         return self._checked(call, check, case)
 
     def batch(
@@ -159,7 +159,7 @@ class Caller:
                 raise ValueError(f"{outputs!r:.60} for a batch of {len(inputs)}. Return one output for each input.")
             return outputs
 
-        call = self._guarded(case, lambda: self._cached((batch,), parameters or {}, case, warm=False))
+        call = self._guarded(case, items, lambda: self._cached((batch,), parameters or {}, case, warm=False))
         call = self._checked(call, counted_outputs, case)
         if call.error is None:
             return [Call(output, Seconds(call.seconds / len(inputs))) for output in call.output]
@@ -222,13 +222,13 @@ class Caller:
         except (Exception, SystemExit) as error:
             raise Misbehavior(raised_in_words(error)) from error
 
-    def _guarded(self, case: str, call: Callable[[], tuple[Any, Seconds]]) -> Call:
+    def _guarded(self, case: str, items: Sequence[Item | str], call: Callable[[], tuple[Any, Seconds]]) -> Call:
         __tracebackhide__ = True
         try:
             return Call(*call())
         except Misbehavior as caught:
             problem, original = str(caught), caught.__cause__
-        return self._fail(case, problem, original)
+        return self._fail(case, problem, original, items if problem.startswith("raised") else ())
 
     def _checked(self, call: Call, check: Check | None, case: str) -> Call:
         if call.error is not None:
@@ -243,11 +243,14 @@ class Caller:
             raise InputError(f"The saved output of {self.name!r} for {case} is {problem.removeprefix('returned ')}")
         return self._fail(case, problem, None)
 
-    def _fail(self, case: str, problem: str, original: BaseException | None) -> Call:
+    def _fail(
+        self, case: str, problem: str, original: BaseException | None, raised_on: Sequence[Item | str] = ()
+    ) -> Call:
         __tracebackhide__ = True
         if self.algorithm.on_error == "count":
             return Call(None, Seconds(0), problem.partition("\n")[0])
         error = AlgorithmError(f"On {case}, the algorithm {self.name!r} {problem}")
+        error._raised_on = tuple(item.id if isinstance(item, Item) else item for item in raised_on)
         if original is None:
             raise error
         # With the original's traceback, a debugger opens in the user's frame and not in this one.

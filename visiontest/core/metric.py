@@ -35,6 +35,8 @@ class Metric:
         The reduction finds the items' tables in `rows[:, 0]`. By default they are one number or one row.
     timing : bool
         The value depends on the machine, so baselines leave it out unless asked.
+    in_baseline : bool
+        If False, baselines leave it out unless it is named in their `metrics=`.
     cutoff : bool
         The metric is asked for as `"name@10"`, and the reduction gets `at=10`.
     separate : tuple of str
@@ -60,6 +62,7 @@ class Metric:
     options: Mapping[str, Any] = field(default_factory=dict)
     columns: int | None = None
     timing: bool = False
+    in_baseline: bool = True
     cutoff: bool = False
     separate: tuple[str, ...] = ()
     unit: str = ""

@@ -28,8 +28,8 @@ def save_baseline(result: Result, path: str | Path, /, *, metrics: Sequence[str]
     path : str or Path
         The JSON file. One that exists is replaced.
     metrics : list of str, optional
-        Which to keep; give the gate the same. By default all that have a direction, except timings and those that need
-        a cut-off.
+        Which to keep; give the gate the same. By default all that have a direction, except timings, those that need a
+        cut-off, and `calibration_error`.
 
     Raises
     ------
@@ -54,7 +54,9 @@ def save_baseline(result: Result, path: str | Path, /, *, metrics: Sequence[str]
 def gated_metrics(result: Result, metrics: Sequence[str] | None) -> list[str]:
     """Those asked for; by default, all that have a direction and do not depend on the machine."""
     if metrics is None:
-        names = [name for name, m in result.metrics.items() if m.better and not m.timing and not m.cutoff]
+        names = [
+            name for name, m in result.metrics.items() if m.better and m.in_baseline and not (m.timing or m.cutoff)
+        ]
     else:
         names = [metrics] if isinstance(metrics, str) else list(metrics)
     for name in names:

@@ -95,8 +95,8 @@ def assert_no_regression(
         Also fail if any one item gets worse by more than this, even where others make up for it. By default only scores
         count.
     metrics : list of str, optional
-        Which to compare. By default all that have a direction, except timings and those that need a cut-off, such as
-        `"top@5"`.
+        Which to compare. By default all that have a direction, except timings, `calibration_error`, and those that
+        need a cut-off, such as `"top@5"`.
     confidence : float, optional
         A level such as 0.95. A drop in a score then fails only if a paired test over items supports it, corrected for
         the number of cells.

@@ -57,6 +57,7 @@ _registered = {
 _BUILT_IN = frozenset(_registered)
 # A saved result may be opened before its task has been imported.
 _MODULES = {
+    "classification": "visiontest.tasks.classification.calibration",
     "edges": "visiontest.tasks.edges.reductions",
     "retrieval": "visiontest.tasks.retrieval.reductions",
     "robustness": "visiontest.stats.curves",

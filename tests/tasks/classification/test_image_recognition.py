@@ -166,7 +166,7 @@ def test_counted_failures_are_wrong_and_listed(grays):
         (scores, {"classes": [*CLASSES, "x"]}, "2 scores for 3 classes"),
         (lambda image: 0, {"classes": CLASSES}, "0, which is not in classes="),
         (lambda image: 0.7, {}, "0.7. Return a label"),
-        (lambda image: None, {}, "None. Return a label"),
+        (lambda image: {"dark": 1}, {}, "Return a label"),
         (lambda image: ("dark", 0.9), {}, "Return a label"),
         (lambda image: [np.nan, 1], {"classes": CLASSES}, "NaN"),
     ],

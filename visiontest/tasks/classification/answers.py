@@ -20,22 +20,26 @@ from visiontest.engine.constant import flag_constant
 from visiontest.engine.sweep import METHOD
 from visiontest.engine.task import Task
 from visiontest.kinds.sheet import Sheet
+from visiontest.tasks.classification.class_names import ClassNames, as_text, class_names
+
+LAST_PLACE = 1e9
+# Beside the codes of labels and of a tie.
+FAILED, NO_ANSWER = -1, -2
 
 
 class Answer(NamedTuple):
-    """`label` is None for a tie."""
+    """`label` is None for a tie, which has scores, and for no answer. `names` are the scores' own, if they have any."""
 
     label: str | None
     scores: Array | None = None
+    names: Sequence[str] | None = None
+
+    @property
+    def is_missing(self) -> bool:
+        return self.label is None and self.scores is None
 
     def __str__(self) -> str:
-        return "a tie" if self.label is None else self.label
-
-
-def as_text(label: Any) -> str:
-    """Labels are compared as text, since a folder named 3 and a model's 3 mean the same."""
-    label = label.item() if isinstance(label, np.generic) else label
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+        return "no answer" if self.is_missing else "a tie" if self.label is None else self.label
 
 
 def code_of(label: str | None) -> int:
@@ -45,12 +49,18 @@ def code_of(label: str | None) -> int:
 
 @dataclass(frozen=True)
 class AnswerReader:
-    """`positions` maps each class to its place among the scores."""
-
-    positions: dict[str, int] | None
+    classes: ClassNames
     labelled: bool
 
+    @property
+    def positions(self) -> dict[str, int] | None:
+        return self.classes.positions
+
     def __call__(self, output: Any) -> Answer:
+        if output is None:
+            return Answer(None)
+        if isinstance(output, list) and output and all(map(_is_named_score, output)):
+            return self._named_scores(output)
         values = np.asarray(output).squeeze() if not isinstance(output, tuple | dict) else np.asarray(None)
         if values.ndim == 0:
             return self._label(values.item(), output)
@@ -68,36 +78,49 @@ class AnswerReader:
 
     def rank(self, answer: Answer, case: Case) -> float:
         """The true class's place, behind all that tie with it; 0 where the classifier gives no scores."""
-        if answer.scores is None or self.positions is None:
-            return 0
-        return int((answer.scores >= answer.scores[self.positions[as_text(case.item.label)]]).sum())
+        if answer.scores is None:
+            return LAST_PLACE if answer.is_missing else 0
+        label = as_text(case.item.label)
+        if answer.names is None:
+            own = answer.scores[(self.positions or {})[label]]
+        elif label in answer.names:
+            own = answer.scores[np.array(answer.names) == label].max()
+        else:
+            return LAST_PLACE
+        return int((answer.scores >= own).sum())
+
+    def _named_scores(self, entries: list[Mapping[str, Any]]) -> Answer:
+        """As a transformers pipeline gives them. Where `classes=` has other names than the model, indices decide."""
+        names = [self.classes.of(entry["label"]) for entry in entries]
+        scores = np.array([entry["score"] for entry in entries], float)
+        if self.positions is not None and not (set(names) <= self.positions.keys() and len(set(names)) == len(names)):
+            if len(entries) == len(self.positions) and all("index" in entry for entry in entries):
+                return self(scores[np.argsort([entry["index"] for entry in entries])])
+            if strangers := [name for name in names if name not in self.positions]:
+                raise ValueError(
+                    f"{len(entries)} scores, with {strangers[0]!r}, which is not among the {len(self.positions)} of "
+                    "classes=. List every class of the model, in its order."
+                )
+        best = np.flatnonzero(scores == scores.max())
+        return Answer(names[best[0]] if len(best) == 1 else None, scores, names)
 
     def _label(self, value: Any, output: Any) -> Answer:
         if not isinstance(value, str | int | float) or (isinstance(value, float) and not value.is_integer()):
             raise ValueError(f"{output!r:.60}. Return a label, as text or a whole number, or a score for each class.")
-        if self.positions is not None and as_text(value) not in self.positions:
+        if self.positions is not None and self.classes.of(value) not in self.positions:
             raise ValueError(f"{value!r}, which is not in classes=. Return one of {listing(self.positions, 6)}.")
-        return Answer(as_text(value))
+        return Answer(self.classes.of(value))
+
+
+def _is_named_score(entry: Any) -> bool:
+    return isinstance(entry, Mapping) and "label" in entry and "score" in entry
 
 
 def make_reader(dataset: Dataset, classes: Iterable[Any] | None, *, use_labels: bool = True) -> AnswerReader:
     labelled = use_labels and bool(dataset.classes)
     if labelled and (bare := [item.id for item in dataset if item.label is None]):
         raise InputError(f"The items {listing(bare, 4)} have no label, though others do. Label all items, or none.")
-    if classes is None:
-        return AnswerReader(None, labelled)
-    names = [] if isinstance(classes, str | set | frozenset | int) else [as_text(label) for label in classes]
-    if len(names) < 2:
-        raise InputError(f"classes={classes!r:.60} is no list of classes. List two or more, in the scores' order.")
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"classes= repeats {listing(repeated, 4)}. Give each score a name of its own.")
-    positions = {name: index for index, name in enumerate(names)}
-    if labelled and (strangers := [label for label in dataset.classes if as_text(label) not in positions]):
-        raise InputError(
-            f"The dataset's labels {listing(strangers, 4)} are not in classes= ({listing(names, 4)}). "
-            "Spell them alike in both."
-        )
-    return AnswerReader(positions, labelled)
+    return AnswerReader(class_names(dataset.classes if labelled else [], classes), labelled)
 
 
 def check_answers(
@@ -119,7 +142,7 @@ def check_answers(
     labels = {as_text(item.label) for item in items} if reader.labelled else set()
     if len(labels) != 1:
         flag_constant(builder, [given], "every clean image", where)
-    if labels and given and given.isdisjoint(map(code_of, [None, *labels])):
+    if labels and (named := given - {NO_ANSWER}) and named.isdisjoint(map(code_of, [None, *labels])):
         builder.note(
             f"No answer of {where['algorithm']!r} is one of the dataset's labels, {listing(sorted(labels), 4)}. "
             "If it returns class numbers, turn them into these labels, or return scores and pass classes=."
@@ -151,7 +174,7 @@ RATES = {
 
 
 # Measured beside the rate, and not recorded.
-ANSWER = {"answer": Metric(lambda answer, case: code_of(answer.label), better=None)}
+ANSWER = {"answer": Metric(lambda answer, case: NO_ANSWER if answer.is_missing else code_of(answer.label), better=None)}
 
 
 class Classification(Task):

@@ -18,17 +18,30 @@ from visiontest.core.views import Matrix, Table, View
 from visiontest.core.where import Where
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import CLEAN
+from visiontest.engine.case import Case
 from visiontest.engine.cells import add_rows
 from visiontest.engine.plan import Plan, make_plan
 from visiontest.engine.search_space import ImageSpace
 from visiontest.engine.sweep import Sweep
 from visiontest.engine.views import curve_views
 from visiontest.runner.runner import Runner
-from visiontest.tasks.classification.answers import ANSWER, Classification, as_text, check_answers, code_of, make_reader
+from visiontest.tasks.classification.answers import (
+    ANSWER,
+    FAILED,
+    LAST_PLACE,
+    NO_ANSWER,
+    Answer,
+    Classification,
+    check_answers,
+    code_of,
+    make_reader,
+)
+from visiontest.tasks.classification.calibration import CALIBRATION_ERROR, calibration_rows, confidences
+from visiontest.tasks.classification.class_names import as_text
+from visiontest.tasks.classification.pipelines import adapting_pipelines
 
 Confusion = dict[str, dict[str, Counter[str]]]
 _MOST_CLASSES_DRAWN = 30
-_LAST_PLACE = 1e9
 _TOP = Metric(
     better="higher",
     rate=True,
@@ -47,6 +60,7 @@ def image_recognition(
     severities: float | Sequence[float] | None = None,
     strengths: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
     classes: Iterable[Any] | None = None,
+    logits: bool = False,
     rival: str | None = None,
     repeats: int = 1,
     seed: int | None = None,
@@ -54,12 +68,13 @@ def image_recognition(
 ) -> Result:
     """Score `classifier(image)`, which returns a label or a score for each class, on degraded images.
 
-    Labels are compared as text. The highest score is the answer, and a tie is wrong.
+    Labels are compared as text, and True is 1. The highest score is the answer. A tie is wrong, as is None, which means
+    "no answer".
 
     Parameters
     ----------
     classifiers : callable, Algorithm or dict of str to them
-        One classifier, or several by name.
+        One classifier, or several by name. A transformers pipeline is one as it is.
     dataset : Dataset
         The images, either all with a label or all without.
     degradations : optional
@@ -69,8 +84,11 @@ def image_recognition(
         built-in ones.
     strengths : sequence of float, or dict of str to them, optional
         Instead of `severities`: the strengths to try, in each degradation's unit, as one list or a list for each name.
-    classes : sequence, optional
-        The class of each score, in order. It is needed where a classifier returns scores and the dataset has labels.
+    classes : sequence or dict, optional
+        The class of each score, in order; or a dict from index to class, or from class to index. It is needed where a
+        classifier returns scores and the dataset has labels.
+    logits : bool
+        Scores that are not probabilities are logits, whose softmax gives the confidence for `calibration_error`.
     rival : str, optional
         The name of one of the classifiers, which the others' errors are compared with.
     repeats : int
@@ -91,6 +109,8 @@ def image_recognition(
           the share of images that get the same answer as when clean;
         - `recognition_rate_area` or `agreement_area`, the area under each degradation's curve, divided by its width;
         - `top@k`, as in `"top@5"`, for classifiers that give scores: how often the label is among the k best;
+        - `calibration_error`, for classifiers that give probabilities, or logits with `logits=True`: the expected
+          calibration error of the best class, in 15 bins of equal width. Baselines hold it only where it is named;
         - `relative_error`, with a `rival`: a classifier's errors at all degraded levels, over the rival's;
         - `seconds`, the median time of one call.
 
@@ -110,7 +130,7 @@ def image_recognition(
     >>> result.details["confusion"]["classify"]["brightness"]["night"]["day"]
     1
     """
-    dataset, runner = as_dataset(dataset), Runner(classifiers, seed=seed, jobs=jobs)
+    dataset, runner = as_dataset(dataset), Runner(adapting_pipelines(classifiers), seed=seed, jobs=jobs)
     plan = make_plan(degradations, severities, strengths, clean_first=True)
     reader = make_reader(dataset, classes)
     task = Classification(reader)
@@ -121,22 +141,31 @@ def image_recognition(
         reduction="robustness.error_ratio",
         description=f"Misses over all degraded levels, divided by those of {rival!r}. A count of 0 is taken as 0.5.",
     )
-    extras = ANSWER | ({"rank": Metric(reader.rank, better=None)} if reader.labelled else {})
+    of_scores = {
+        "rank": Metric(reader.rank, better=None),
+        # Like timings, these are not held against a worker's: the same weights at another address change last bits.
+        "confidences": Metric(confidences, better=None, timing=True),
+        "scores": Metric(_count_of_scores, better=None),
+    }
+    extras = ANSWER | (of_scores if reader.labelled else {})
     sweep = Sweep(task, runner, dataset, plan, repeats=repeats, extras=extras)
     recipe = {"degradations": users_own(plan.degradations), "repeats": repeats, "rival": rival}
-    builder = sweep.record(recipe, {"top@k": _TOP, "relative_error": relative})
+    builder = sweep.record(recipe, {"top@k": _TOP, "calibration_error": CALIBRATION_ERROR, "relative_error": relative})
     confusion: dict[str, Confusion] = {classifier: {} for classifier in runner.algorithms}
     for group in sweep.groups:
         codes = sweep.values(group, "answer")[..., 0]
         check_answers(builder, reader, group.items, codes[:, 0, 0], group.where)
         if reader.labelled:
-            ranks = sweep.values(group, "rank")[..., 0]
-            if not ((ranks == 0).any() or np.isnan(ranks).all()):
-                sweep.add_cells(builder, group, "top@k", np.nan_to_num(ranks, nan=_LAST_PLACE))
+            ranks, scores = (sweep.values(group, name)[..., 0] for name in ("rank", "scores"))
+            if (scores > 0).any() and not (ranks == 0).any():
+                sweep.add_cells(builder, group, "top@k", np.nan_to_num(ranks, nan=LAST_PLACE))
                 # Each place is as likely as any other.
-                builder.add_control("chance", "top@k", [dataset[0].id], [np.arange(len(reader.positions or ())) + 1])
+                places = len(reader.positions or ()) or max(int(np.nanmax(scores)), len(dataset.classes))
+                builder.add_control("chance", "top@k", [dataset[0].id], [np.arange(places) + 1])
             known = [*dataset.classes, *(reader.positions or ())]
             _count_answers(confusion[group.entrant.algorithm], plan, known, group.items, codes)
+    if reader.labelled:
+        _add_calibration(builder, sweep, logits)
     if rival is not None:
         _add_relative_errors(builder, sweep, task.rate, rival)
     if not reader.labelled:
@@ -155,6 +184,7 @@ class ClassifierSpace(ImageSpace):
     """For a classifier's breaking point."""
 
     def __init__(self, task: Classification, runner: Runner, dataset: Dataset, *options: Any) -> None:
+        runner = Runner(adapting_pipelines(runner.algorithms), seed=runner.seed, jobs=runner._jobs)
         super().__init__(task, runner, dataset, task.rate, *options, extras=ANSWER)  # type: ignore[misc]
         self._reader = task.reader
 
@@ -174,6 +204,31 @@ def _check_rival(rival: str | None, names: Sequence[str], plan: Plan) -> None:
         raise InputError(f"rival={rival!r} has nothing to be compared in. Pass a second classifier, and degrade.")
 
 
+def _count_of_scores(answer: Answer, case: Case) -> int:
+    return 0 if answer.scores is None else len(answer.scores)
+
+
+def _add_calibration(builder: ResultBuilder, sweep: Sweep, logits: bool) -> None:
+    lacking = []
+    for group in sweep.groups:
+        gives_scores = (sweep.values(group, "scores") > 0).any()
+        right = sweep.values(group, "recognition_rate")[..., 0] == 1
+        rows = calibration_rows(sweep.values(group, "confidences"), right, logits) if gives_scores else None
+        if rows is not None:
+            sweep.add_cells(builder, group, "calibration_error", rows)
+            continue
+        lacking.append(group.where)
+        if gives_scores:
+            builder.note(
+                f"{group.entrant.algorithm!r} has no calibration_error, since its scores are not probabilities that "
+                "add up to 1. Return those, or logits with logits=True."
+            )
+    # A gate on the whole result would pass on the others alone.
+    for where in lacking if len(lacking) < len(sweep.groups) else ():
+        reason = "it gives no probabilities, so it has no calibration_error. Select the other classifiers for the gate"
+        builder.flag(reason, metrics=["calibration_error"], where=where)
+
+
 def _degraded_columns(plan: Plan) -> dict[str, list[int]]:
     columns = {name: [plan.rows[own] for own in curve.values() if own != CLEAN] for name, curve in plan.curves.items()}
     return {name: own for name, own in columns.items() if own}
@@ -189,8 +244,9 @@ def _add_relative_errors(builder: ResultBuilder, sweep: Sweep, metric: str, riva
 
 
 def _count_answers(confusion: Confusion, plan: Plan, known: Iterable[Any], items: Sequence[Item], codes: Array) -> None:
-    names = {code_of(as_text(label)): as_text(label) for label in known} | {code_of(None): "(tie)", -1: "(failed)"}
-    codes = np.nan_to_num(codes, nan=-1).astype(np.int64)
+    names = {code_of(as_text(label)): as_text(label) for label in known}
+    names |= {code_of(None): "(tie)", FAILED: "(failed)", NO_ANSWER: "(no answer)"}
+    codes = np.nan_to_num(codes, nan=FAILED).astype(np.int64)
     parts = {"clean": codes[:, :1, :1]} | {name: codes[:, own] for name, own in _degraded_columns(plan).items()}
     for part, table in parts.items():
         for item, answers in zip(items, table, strict=True):

@@ -291,9 +291,9 @@ class ResultBuilder:
             Ready for any gate.
         """
         cells = {
-            name: tuple(self._cell(name, entry) for entry in entries.values())
+            name: own
             for name, entries in self._entries.items()
-            if entries
+            if (own := tuple(cell for entry in entries.values() if (cell := self._cell(name, entry)).defined))
         }
         if not cells:
             cause = f" The first call failed: {self._failures[0].reason}" if self._failures else " Check its options."

@@ -1,6 +1,6 @@
 """The measurements of one metric under one condition."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from types import MappingProxyType
@@ -10,7 +10,7 @@ import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.metric import Metric
-from visiontest.core.where import Where, in_words, without
+from visiontest.core.where import AxisValue, Where, in_words, without
 from visiontest.stats.reductions import find_reduction
 from visiontest.stats.rows import Rows
 from visiontest.stats.sample import Sample
@@ -45,7 +45,40 @@ class Cell:
         if pool is None:
             assert per_item is not None
             return Sample(per_item(self.rows)[:, None], rate=metric.rate, bounds=metric.bounds)
-        return Sample(self.rows, pool, per_item, bounds=metric.bounds)
+        condensed = partial(getattr, self, "_condensed_sample") if self._condense else None
+        return Sample(self.rows, pool, per_item, bounds=metric.bounds, condensed=condensed)
+
+    @property
+    def _condensed_sample(self) -> Sample:
+        return self.condensed.sample
+
+    @property
+    def _condense(self) -> Callable[[Rows], Rows] | None:
+        """A score that follows from a curve names the curve's own reduction as `inner`."""
+        reduction = self.metric.options.get("inner", self.metric.reduction) if self.metric.columns else "mean"
+        return find_reduction(reduction).condense
+
+    @cached_property
+    def condensed(self) -> "Cell":
+        """With a short row in place of each table, where the reduction has one."""
+        if (condense := self._condense) is None:
+            return self
+        blocks = [condense(own) if isinstance(own[0, 0], np.ndarray) else own for own in self._columns()]
+        metric = replace(self.metric, columns=None, categories=None)
+        return replace(self, metric=metric, rows=np.hstack(blocks).astype(float))
+
+    @property
+    def defined(self) -> bool:
+        """Whether these items have a score at all."""
+        options = self.metric.options
+        if not self.metric.columns:
+            return True
+        is_defined = find_reduction(options.get("inner", self.metric.reduction)).defined
+        tables = (own for own in self._columns() if isinstance(own[0, 0], np.ndarray))
+        return is_defined is None or all(is_defined(own, **options.get("settings", options)) for own in tables)
+
+    def _columns(self) -> list[Rows]:
+        return np.hsplit(self.rows, self.rows.shape[1])
 
     def _over_parts(self, step: Any, rows: Rows) -> Any:
         if self.parts == 1:
@@ -69,7 +102,14 @@ class Cell:
 
     def within(self, ids: Collection[str]) -> "Cell | None":
         kept = [item_id for item_id in self.ids if item_id in ids]
-        return self.ordered(kept) if kept else None
+        return cell if kept and (cell := self.ordered(kept)).defined else None
+
+    def of_category(self, category: AxisValue) -> "Cell | None":
+        """Only that class's rows of each table; None where it has no score."""
+        number = (self.metric.categories or {}).get(str(category), category)
+        narrowed = np.frompyfunc(lambda entry: entry[entry[:, 0] == number] if np.ndim(entry) else entry, 1, 1)
+        cell = replace(self, where={**self.where, "category": category}, rows=narrowed(self.rows))
+        return cell if cell.defined else None
 
 
 def aligned(cells: Sequence[Cell]) -> list[Cell]:

@@ -134,7 +134,8 @@ class Measurements:
         **where
             `algorithm=`, any axis, `label=`, `item=` or a key of the items' metadata, each with a value, a list, or
             `vt.between(low, high)`. Every value must match something. A metric that lacks one of the axes is not
-            narrowed by it.
+            narrowed by it. Where scores are made class by class, `category=` keeps a class, by name or number, and
+            becomes an axis.
 
         Returns
         -------
@@ -153,7 +154,8 @@ class Measurements:
         """
         if not where:
             return self
-        selection = Selection(where, self.axes(), {item_id: self._study.items[item_id] for item_id in self.ids})
+        items = {item_id: self._study.items[item_id] for item_id in self.ids}
+        selection = Selection(where, self.axes(), items, (cell for own in self._cells.values() for cell in own))
         kept = {name: chosen for name, cells in self._cells.items() if (chosen := selection.cells(cells))}
         if not kept:
             raise selection.empty()

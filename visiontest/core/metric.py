@@ -33,6 +33,9 @@ class Metric:
     columns : int, optional
         An item's statistics are a table of this many columns and any number of rows, such as one for each detection.
         The reduction finds the items' tables in `rows[:, 0]`. By default they are one number or one row.
+    categories : dict of str to int, optional
+        The first column of its tables is a class's number, so that `select(category=...)` can keep one class's rows.
+        The dict gives the numbers of those classes that have names, and may be empty.
     timing : bool
         The value depends on the machine, so baselines leave it out unless asked.
     in_baseline : bool
@@ -61,6 +64,7 @@ class Metric:
     reduction: str = "mean"
     options: Mapping[str, Any] = field(default_factory=dict)
     columns: int | None = None
+    categories: Mapping[str, int] | None = None
     timing: bool = False
     in_baseline: bool = True
     cutoff: bool = False
@@ -80,6 +84,8 @@ class Metric:
                 f"The tables of a metric with columns={self.columns} have no {self.reduction}. "
                 "Name a function that pools them, with vt.register_reduction and reduction=."
             )
+        if self.categories is not None and self.columns is None:
+            raise InputError("categories= names the first column of a metric's tables. Give columns= too.")
 
     @property
     def sign(self) -> int:

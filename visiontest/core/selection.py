@@ -1,8 +1,10 @@
 """Narrowing a result's cells, items, flags and failures to a condition."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.cell import Cell
@@ -13,13 +15,23 @@ from visiontest.core.where import Where, choices, in_words, matching
 class Selection:
     """Keywords of `select`, checked: every name must exist, and every value must match something."""
 
-    def __init__(self, wanted: Mapping[str, Any], axes: Mapping[str, Sequence[Any]], items: Mapping[str, ItemRecord]):
+    def __init__(
+        self,
+        wanted: Mapping[str, Any],
+        axes: Mapping[str, Sequence[Any]],
+        items: Mapping[str, ItemRecord],
+        cells: Iterable[Cell] = (),
+    ):
         self.wanted = wanted
+        self.categories: list[Any] = []
         self.on_axes: dict[str, list[Any]] = {}
         self.ids: Collection[str] | None = None
         for name, value in wanted.items():
             if name in axes:
                 self.on_axes[name] = matching(name, choices(value), axes[name])
+                continue
+            if name == "category" and (by_category := [c for c in cells if c.metric.categories is not None]):
+                self.categories = _categories(choices(value), by_category)
                 continue
             values = _item_values(name, axes, items)
             kept = set(matching(name, choices(value), list(dict.fromkeys(values.values()))))
@@ -30,7 +42,10 @@ class Selection:
 
     def cells(self, cells: Sequence[Cell]) -> tuple[Cell, ...]:
         covered = (cell for cell in cells if self.covers(cell.where))
-        return tuple(filter(None, (cell if self.ids is None else cell.within(self.ids) for cell in covered)))
+        kept = filter(None, (cell if self.ids is None else cell.within(self.ids) for cell in covered))
+        if self.categories and cells[0].metric.categories is not None:
+            kept = filter(None, (cell.of_category(category) for cell in kept for category in self.categories))
+        return tuple(kept)
 
     def flags(self, flags: Sequence[Any]) -> tuple[Any, ...]:
         kept = []
@@ -58,3 +73,15 @@ def _item_values(name: str, axes: Collection[str], items: Mapping[str, ItemRecor
     if name not in keys:
         raise unknown("axis", name, [*axes, "label", "item", *keys])
     return {item_id: record.metadata.get(name) for item_id, record in items.items()}
+
+
+def _categories(wanted: Sequence[Any], cells: Sequence[Cell]) -> list[Any]:
+    """Each by its name where it has one, whether it was asked for by name or by number."""
+    names = {number: name for name, number in (cells[0].metric.categories or {}).items()}
+    tables: dict[int, Any] = {id(entry): entry for cell in cells for entry in cell.rows.flat if np.ndim(entry)}
+    numbers = np.unique(np.concatenate([table[:, 0] for table in tables.values()])).astype(int).tolist()
+    wanted = [names.get(int(one), one) if isinstance(one, int | np.integer) else one for one in wanted]
+    chosen = matching("category", wanted, [names.get(number, number) for number in numbers])
+    if without := [one for one in chosen if not any(cell.of_category(one) for cell in cells)]:
+        raise InputError(f"The category {without[0]!r} has no score, as the truth holds none of it. Choose another.")
+    return chosen

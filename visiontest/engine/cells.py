@@ -13,6 +13,7 @@ from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.where import where_key
 from visiontest.engine.findings import Findings
+from visiontest.stats.reductions import find_reduction
 from visiontest.stats.rows import holds_nan
 
 
@@ -29,6 +30,8 @@ def with_areas(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
         words = f"The area under the curve of {name}, by trapezoids, divided by the curve's width."
         area = replace(metric, rate=False, description=words)
         pooled = replace(area, reduction="robustness.area", options=inner_options(metric))
+        # It would repeat every row of its curve.
+        pooled = replace(pooled, in_baseline=False) if find_reduction(metric.reduction).condense else pooled
         areas[area_name(name)] = area if metric.reduction == "mean" else pooled
     return {**metrics, **areas}
 

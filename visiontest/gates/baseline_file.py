@@ -69,7 +69,14 @@ def gated_metrics(result: Result, metrics: Sequence[str] | None) -> list[str]:
     return names
 
 
+def condensed(result: Result, metrics: Sequence[str]) -> Result:
+    """With these metrics as a baseline holds them."""
+    own = {name: tuple(cell.condensed for cell in result._cells[name]) for name in metrics if name in result._cells}
+    return replace(result, _cells={**result._cells, **own})
+
+
 def baseline_text(result: Result, metrics: Sequence[str]) -> str:
+    result = condensed(result, metrics)
     cells = {name: sorted(result.cells(name), key=lambda cell: where_key(cell.where)) for name in sorted(metrics)}
     # Flags here concern other metrics only.
     return dump_document(encode_measurements(replace(result, flags=()), cells, BASELINE_FORMAT, digits=10))

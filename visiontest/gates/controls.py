@@ -103,6 +103,9 @@ def _control_score(result: Result, control: str, metric: str, cell: Cell) -> flo
     # One item stands for all, where the control is the same for each.
     ids = set(cell.ids)
     matching = filter(None, (c if len(c.ids) == 1 else c.within(ids) for c in own if agrees(c.where, cell.where)))
+    if "category" in cell.where:
+        category = cell.where["category"]
+        matching = filter(None, (c if c.metric.categories is None else c.of_category(category) for c in matching))
     scores = [(replace(c, metric=c.metric.at(int(cutoff))) if cutoff else c).score for c in matching]
     return fmean(scores) if scores else None
 

@@ -178,6 +178,8 @@ def compare(
         before = {where_key(cell.where): cell for cell in baseline.cells(metric)}
         for cell in result._once(result.cells(metric)):
             old = before[where_key(cell.where)].ordered(cell.ids)
+            if old.metric.columns != cell.metric.columns:
+                old, cell = old.condensed, cell.condensed
             drops.append(Drop(metric, old, cell, cell.metric.sign, _allowance(tolerance, metric, old.score)))
     drops.sort(key=lambda drop: -drop.size)
     verdicts, problems = judge_drops(drops, confidence)
@@ -239,12 +241,20 @@ def _summary(checks: Sequence[Check], worst: Drop, broken: Sequence[str]) -> str
 
 def _item_problems(drops: Sequence[Drop], item_tolerance: Tolerance) -> list[str]:
     fallen: dict[str, None] = {}
+    unheld: set[str] = set()
     for drop in drops:
         if item_tolerance is not None and (not isinstance(item_tolerance, Mapping) or drop.metric in item_tolerance):
             before, now = drop.before.per_item, drop.now.per_item
+            if math.isnan(before[drop.now.ids[0]]):
+                unheld.add(drop.metric)
             for _, _, item_id, _ in worsened_items(drop):
                 if abs(before[item_id] - now[item_id]) > _allowance(item_tolerance, drop.metric, before[item_id]):
                     fallen[item_id] = None
+    if unheld and (isinstance(item_tolerance, Mapping) or unheld == {drop.metric for drop in drops}):
+        raise InputError(
+            f"A baseline holds no item's own {listing(sorted(unheld))}, so item_tolerance could not be checked. "
+            "Give it for another metric."
+        )
     return [f"{counted(len(fallen), 'item')} fell by more than item_tolerance: {listing(fallen)}"] if fallen else []
 
 

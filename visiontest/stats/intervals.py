@@ -87,6 +87,7 @@ def _mean_bounds(sample: Sample, alpha: float) -> Interval:
 
 def _pooled_bounds(sample: Sample, alpha: float) -> Interval:
     """The wider of the percentile bootstrap and Student's bound on the bootstrap's standard error."""
+    sample = sample.for_resampling
     assert sample.pool is not None
     items, rng = len(sample), np.random.default_rng(0)
     scores = [sample.pool(sample.rows[rng.integers(items, size=items)]) for _ in range(_RESAMPLES // 2)]

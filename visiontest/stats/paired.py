@@ -25,6 +25,8 @@ def p_greater(first: Sample, second: Sample, *, resolution: float = 0.05) -> flo
     differing = rows.differing(first.rows, second.rows)
     if differing.sum() < 2:
         return 0.5 if first.score > second.score else 1.0
+    if first.condensed or second.condensed:
+        return p_greater(first.for_resampling, second.for_resampling, resolution=resolution)
     resamples = max(1999, math.ceil(20 / resolution))
     if first.pool is None:
         data = first.values[differing] - second.values[differing]
@@ -83,6 +85,8 @@ def smallest_visible_change(first: Sample, second: Sample, alpha: float) -> floa
         return math.inf
     if first.right_or_wrong and second.right_or_wrong:
         return fewest_items(alpha) / items
+    if np.isnan(first.values).any():
+        return first.score - second.score - lead_lower_bound(first, second, alpha)
     with np.errstate(invalid="ignore"):
         changes = np.nan_to_num(first.values - second.values, posinf=0, neginf=0)
     visible = student_quantile(items, alpha) * float(changes.std(ddof=1)) / math.sqrt(items)
@@ -94,6 +98,7 @@ def smallest_visible_change(first: Sample, second: Sample, alpha: float) -> floa
 
 
 def _difference(first: Sample, second: Sample) -> Sample:
+    first, second = first.for_resampling, second.for_resampling
     span = first.bounds[1] - first.bounds[0]
     if (pool := first.pool) is None:
         return Sample(first.rows - second.rows, bounds=(-span, span))

@@ -21,10 +21,19 @@ class Reduction:
 
     Without `pool`, the score is the mean of the per-item values. Without `per_item`, an item's value
     is `pool` of its row alone.
+
+    `defined(rows, **options)` is false where there is no score, as for the AP of a class without objects. Such a cell
+    is left out.
+
+    `condense(tables)` turns one table for each item into one short row for each, from which `pool` gives the same
+    score. Baselines hold those rows, and intervals and paired tests resample them. For an item's own value that they
+    no longer hold, `per_item` gives NaN.
     """
 
     pool: Callable[..., float] | None = None
     per_item: Callable[..., Rows] | None = None
+    defined: Callable[..., bool] | None = None
+    condense: Callable[[Rows], Rows] | None = None
 
 
 def _first_column(rows: Rows) -> Rows:
@@ -58,6 +67,7 @@ _BUILT_IN = frozenset(_registered)
 # A saved result may be opened before its task has been imported.
 _MODULES = {
     "classification": "visiontest.tasks.classification.calibration",
+    "detection": "visiontest.tasks.detection.reductions",
     "edges": "visiontest.tasks.edges.reductions",
     "retrieval": "visiontest.tasks.retrieval.reductions",
     "robustness": "visiontest.stats.curves",

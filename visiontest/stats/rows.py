@@ -39,6 +39,8 @@ def holds_nan(rows: Rows) -> NDArray[np.bool_]:
 
 def differing(first: Rows, second: Rows) -> NDArray[np.bool_]:
     """For each item."""
+    if first is second:
+        return np.zeros(len(first), bool)
     if first.dtype != object:
         return (first != second).any(axis=1)
     return ~np.vectorize(np.array_equal, otypes=[bool])(first, second).all(axis=1)

@@ -15,6 +15,7 @@ class Sample:
     """Without `pool`, `rows` has one column and the score is its mean.
 
     `rate` says that each value is a right/wrong outcome, or the mean of an item's repeats of one.
+    `condensed()` gives the same score from rows that are quicker to pool.
     """
 
     rows: Rows
@@ -22,6 +23,7 @@ class Sample:
     per_item: Callable[[Rows], Rows] | None = None
     rate: bool = False
     bounds: tuple[float, float] = (-math.inf, math.inf)
+    condensed: Callable[[], "Sample"] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -41,3 +43,7 @@ class Sample:
     @property
     def right_or_wrong(self) -> bool:
         return self.pool is None and bool(((self.values == 0) | (self.values == 1)).all())
+
+    @property
+    def for_resampling(self) -> "Sample":
+        return self if self.condensed is None else self.condensed()

@@ -242,6 +242,8 @@ class ItemWork:
             return None
         except Exception as error:
             error.add_note(f"In the metric {name!r}, for {entrant.algorithm!r} on {_named(case)}.")
+            if isinstance(error, ValueError) and "read-only" in str(error):
+                error.add_note("All metrics share the output and the images, so none may change them. Work on a copy.")
             raise
         if not (metric.columns or values.dtype.kind in "biuf") or not values.size or holds_nan(values).any():
             raise InputError(f"The metric {name!r} gave {value!r:.60} for {_named(case)}. Make it return a number.")

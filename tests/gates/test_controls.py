@@ -83,9 +83,9 @@ def test_a_class_map_is_not_held_to_a_binary_control():
     """Two classes fill the image. One class everywhere scores (1/2 + 0) / 2."""
     halves = [1 + (np.roll(X, k) >= 12) for k in range(3)]
     result = sweep(lambda image: 1 + (X >= 12), halves, severities=0)
-    vt.assert_at_least(result, "iou", 0.26)
+    vt.assert_at_least(result.without_controls("one answer"), "iou", 0.26)
     with pytest.warns(UserWarning, match=r"'everything' meets this limit too, with 0\.25"):
-        vt.assert_at_least(result, "iou", 0.25)
+        vt.assert_at_least(result.without_controls("one answer"), "iou", 0.25)
 
 
 def test_classifiers_are_held_to_the_commonest_class():
@@ -206,3 +206,43 @@ def test_a_result_does_not_change_with_the_array_that_it_was_built_from(grays):
     builder.add_cell("m", grays.ids, values, algorithm="a")
     values[:] = 9
     assert builder.build().score("m") == 1
+
+
+def test_one_guess_for_every_image_is_trivial_where_the_truth_differs():
+    images = [np.full((20, 20), level, np.uint8) for level in (50, 90)]
+    shower = np.array([[x, y, x + 8, y + 8] for x in range(12) for y in range(12)])
+
+    def swept(boxes):
+        dataset = vt.datasets.from_arrays(images, truth={"boxes": boxes})
+        return vt.evaluate.sweep(lambda image: shower, dataset, metrics="box_recall", degradations="brightness")
+
+    with pytest.raises(AssertionError, match="no better than the trivial algorithm 'one answer'"):
+        vt.assert_at_least(swept([[[1, 1, 9, 9]], [[5, 5, 13, 13], [0, 0, 2, 2]]]), "box_recall", 0.6)
+    vt.assert_at_least(swept([[[1, 1, 9, 9], [0, 0, 2, 2]]] * 2), "box_recall", 0.5)
+
+
+def test_black_does_not_pass_for_a_restored_dark_image():
+    twelve_bits = vt.datasets.from_arrays(
+        list(np.random.default_rng(0).integers(4096, size=(2, 16, 16), dtype=np.uint16))
+    )
+    result = vt.evaluate.sweep(
+        np.zeros_like, twelve_bits, metrics="psnr", degradations="gaussian_noise", severities=[0, 1]
+    )
+    with pytest.raises(AssertionError, match="no better than the trivial algorithm 'black'"):
+        vt.assert_at_least(result, "psnr", 25)
+
+
+def test_an_output_with_red_and_blue_swapped_is_named():
+    photos = vt.datasets.from_arrays(list(np.random.default_rng(0).integers(256, size=(2, 16, 16, 3), dtype=np.uint8)))
+
+    def flags(restore):
+        algorithm = vt.Algorithm(restore, channels="bgr")
+        return vt.evaluate.sweep(algorithm, photos, metrics="psnr", degradations="fog", severities=[0, 1]).flags
+
+    assert "red and blue swapped" in flags(lambda image: image)[0].reason
+    assert not flags(lambda image: image[..., ::-1])
+
+
+def test_the_hidden_values_of_a_masked_array_are_not_scored():
+    with pytest.raises(vt.InputError, match=r"masked array.*filled"):
+        vt.metrics.iou(np.ma.masked_equal([[1, 0]], 1), [[1, 0]])

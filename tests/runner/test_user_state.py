@@ -8,6 +8,7 @@ import sys
 import textwrap
 import time
 import warnings
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -269,3 +270,21 @@ def test_nothing_outlives_the_main_process(tmp_path, number):
     for child in alive:
         child.kill()
     assert (len(family) > 4, alive) == (True, [])
+
+
+def test_an_isolated_algorithm_says_that_a_filled_cache_stays_behind(mylib):
+    Path(mylib.__file__).with_name("cached.py").write_text(
+        "import functools\n"
+        "@functools.cache\n"
+        "def model():\n"
+        "    return {'answer': 1}\n"
+        "def predict(image):\n"
+        "    return model()['answer']\n"
+    )
+    importlib.invalidate_caches()
+    cached = importlib.import_module("mylib.cached")
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        assert answers(vt.Algorithm(cached.predict, isolate=True))[0] == {1}
+    cached.model()["answer"] = 2
+    with pytest.warns(RuntimeWarning, match=r"cached\.model.*fresh import"):
+        answers(vt.Algorithm(cached.predict, isolate=True))

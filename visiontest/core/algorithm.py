@@ -143,7 +143,7 @@ class Algorithm:
     max_workers : int, optional
         At most this many copies run at once, as for a model that fills a GPU. By default every worker may run one.
     channels : {"rgb", "bgr"}
-        The order in which color images are handed over. `"bgr"` is OpenCV's.
+        The order in which color images are handed over. `"bgr"` is OpenCV's. An image that is returned is always RGB.
     cache_key : str, optional
         Keep outputs on disk under this key. Change it whenever the algorithm changes. By default nothing is kept.
     on_error : {"raise", "count"}

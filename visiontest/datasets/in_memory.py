@@ -8,7 +8,7 @@ from PIL import Image
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array
 from visiontest.core.outputs import as_array
-from visiontest.formats.images import _luma, _picture
+from visiontest.formats.images import as_picture, luma
 from visiontest.formats.raster import Raster
 from visiontest.kinds import image as image_kind
 from visiontest.kinds.checking import checked
@@ -57,7 +57,7 @@ def _in_color(pixels: Array, color: str) -> Array:
     """As a file with these pixels is read."""
     bands = np.atleast_3d(pixels * np.uint8(255) if pixels.dtype == bool else pixels)
     if bands.shape[2] == 4:
-        bands = _picture(Raster(colors=bands[..., :3], alpha=bands[..., 3]))
+        bands = as_picture(Raster(colors=bands[..., :3], alpha=bands[..., 3]))
     if color == "rgb":
         return np.broadcast_to(bands, (*bands.shape[:2], 3))
-    return _luma(bands) if bands.shape[2] == 3 else bands[..., 0]
+    return luma(bands) if bands.shape[2] == 3 else bands[..., 0]

@@ -31,7 +31,7 @@ def read_image(path: Path, *, color: str | None = None, depth: str | None = None
     """
     check_image_options(color, depth)
     raster = decode(path, deep=depth == "stored")
-    pixels = _picture(raster)
+    pixels = as_picture(raster)
     if pixels.shape[2] not in (1, 3):
         raise InputError(
             f"{path} has {pixels.shape[2]} bands, and does not say that they are colors or alpha. "
@@ -46,7 +46,7 @@ def read_image(path: Path, *, color: str | None = None, depth: str | None = None
     if color == "rgb" and pixels.shape[2] == 1:
         pixels = pixels.repeat(3, axis=2)
     if color == "gray" and pixels.shape[2] == 3:
-        pixels = _luma(pixels)
+        pixels = luma(pixels)
     return upright(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels, raster.orientation)
 
 
@@ -120,7 +120,7 @@ def encode_picture(image: NDArray[Any], longest_side: int) -> bytes:
     return (lossy if lossy.tell() * 1.5 < exact.tell() else exact).getvalue()
 
 
-def _picture(raster: Raster) -> NDArray[Any]:
+def as_picture(raster: Raster) -> NDArray[Any]:
     raster = _with_key_as_alpha(raster)
     shape = _one_color_shape(raster)
     if shape is not None and _is_silhouette(raster):
@@ -139,7 +139,7 @@ def _map(raster: Raster) -> NDArray[Any]:
 def _labels(raster: Raster) -> NDArray[Any]:
     if raster.numbers is not None and (raster.palette is not None or raster.alpha is None):
         return np.atleast_3d(raster.numbers)
-    return _picture(replace(raster, keyed_out=None))
+    return as_picture(replace(raster, keyed_out=None))
 
 
 def _with_key_as_alpha(raster: Raster) -> Raster:
@@ -184,7 +184,7 @@ def _is_gray(colors: NDArray[Any]) -> bool:
     return bool((colors == colors[..., :1]).all())
 
 
-def _luma(pixels: NDArray[Any]) -> NDArray[Any]:
+def luma(pixels: NDArray[Any]) -> NDArray[Any]:
     """Integers are rounded as in Pillow's `convert("L")`."""
     if pixels.dtype.kind == "f":
         return np.minimum(pixels @ np.array(LUMA), 1).astype(pixels.dtype)

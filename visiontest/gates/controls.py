@@ -50,9 +50,9 @@ def limit_warnings(result: Result, metric: str, limit: float, sign: int) -> list
         scores = [_control_score(result, control, metric, cell) for cell in cells]
         if all(score is not None and sign * (score - limit) >= 0 for score in scores):
             least = show(sign * min(sign * score for score in scores if score is not None))
-            found.append(
-                f"The trivial algorithm {control!r} meets this limit too, with {least}. Choose a stricter one."
-            )
+            is_perfect = all(score is not None and _is_best(score, cells[0]) for score in scores)
+            remedy = "Check the truth, or gate another metric" if is_perfect else "Choose a stricter one"
+            found.append(f"The trivial algorithm {control!r} meets this limit too, with {least}. {remedy}.")
     return found[:1]
 
 

@@ -42,6 +42,8 @@ def size(shape: Shape) -> str:
 
 def numbers(value: Any, noun: str, remedy: str) -> Array:
     """An array with at least one axis."""
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        raise WrongForm("a masked array, whose hidden values would be scored. Fill them, as with array.filled(0).")
     try:
         array = np.asarray(as_array(value))
     except ValueError:  # its parts differ in shape

@@ -36,7 +36,7 @@ class Sandbox:
     def __init__(self, name: str, algorithm: Algorithm, seed: int) -> None:
         try:
             code = pack(algorithm)
-            state = UserState.here(code.names, self_contained=isinstance(algorithm.fn, Factory))
+            state = UserState.here(code.names, self_contained=isinstance(algorithm.fn, Factory), is_compared=False)
             packed = pack((state, code.content, seed)).content
         except Exception as error:
             raise _cannot_send(name, error) from None

@@ -4,6 +4,7 @@ Every global and class attribute of those modules is sent by value, as is any pa
 imports each module as usual, so that compiled parts and later imports work, and then replaces the values that differ.
 """
 
+import functools
 import pickle
 import sys
 import warnings
@@ -24,6 +25,7 @@ Place = tuple[str, str]
 # Larger values are replaced without being compared.
 _COMPARED_BYTES = 1_000_000
 _ABSENT = object()
+_CACHED_FUNCTION = type(functools.cache(abs))
 
 
 class Value(NamedTuple):
@@ -46,8 +48,12 @@ class UserState(NamedTuple):
     float_errors: Any
 
     @classmethod
-    def here(cls, names: Collection[str], *, self_contained: bool) -> "UserState":
-        """`names` are those that the code to be run looks up. `self_contained` code makes what it needs by itself."""
+    def here(cls, names: Collection[str], *, self_contained: bool, is_compared: bool = True) -> "UserState":
+        """`names` are those that the code to be run looks up. `self_contained` code makes what it needs by itself.
+
+        What `functools.cache` holds does not travel. That shows where the other process's answers are compared with
+        this one's; elsewhere a filled cache counts as a value that cannot be sent.
+        """
         modules: dict[str, dict[Place, Value]] = {}
         looked_up: dict[tuple[str, Place], frozenset[str]] = {}
         skipped, libraries = {"__main__", *dict(test_modules())}, set[str]()
@@ -60,7 +66,8 @@ class UserState(NamedTuple):
                     packed, changed = packed_value(value), not own or _is_mock(value)
                     changed = changed or (not place[0] and was_replaced(name, place[1], value))
                     mark = fingerprint(value) if packed and len(packed.content) < _COMPARED_BYTES else None
-                    entry = Value(packed and packed.content, mark, id(value), type(value).__name__, changed)
+                    content = packed.content if packed and (is_compared or not _is_filled_cache(value)) else None
+                    entry = Value(content, mark, id(value), type(value).__name__, changed)
                     modules.setdefault(name, {})[place] = entry
                     looked_up[name, place] = packed.names if packed else frozenset([type(value).__name__])
                 libraries.update(() if own else [name])
@@ -174,6 +181,10 @@ def _namespaces(module: ModuleType) -> Iterator[tuple[str, dict[str, Any]]]:
     for key, value in namespace.items():
         if issubclass(type(value), type) and vars(value).get("__module__") == module.__name__:
             yield key, names_of(value)
+
+
+def _is_filled_cache(value: Any) -> bool:
+    return type(value) is _CACHED_FUNCTION and value.cache_info().currsize > 0
 
 
 def _is_mock(value: object) -> bool:

@@ -115,7 +115,18 @@ def _fidelity(measure: Callable[..., float], output: Any, case: Case) -> float:
     clean = case.clean_image
     if case.transform != STILL or clean.shape[:2] != case.image.shape[:2]:
         clean = image.move(clean, case.transform, clean.shape, case.image.shape)
-    return measure(output, clean)
+    value = measure(output, clean)
+    if case.degradation == "none" and _has_red_and_blue_swapped(np.asarray(output), clean):
+        case.flag("its output has red and blue swapped. Return RGB, even where channels='bgr' hands over BGR")
+    return value
+
+
+def _has_red_and_blue_swapped(found: Array, clean: Array) -> bool:
+    if found.shape[2:] not in ((3,), (4,)):
+        return False
+    step = max(max(clean.shape) // 128, 1)
+    first, second = (_scaled(pixels[::step, ::step, :3]) for pixels in (found, clean))
+    return bool(4 * np.square(first[..., ::-1] - second).sum() < np.square(first - second).sum())
 
 
 METRICS = {
@@ -135,8 +146,8 @@ METRICS = {
 }
 
 
-def _blank(case: Case) -> Array:
-    return np.broadcast_to(0.5, case.image.shape)
+def _flat(level: float, case: Case) -> Array:
+    return np.broadcast_to(level, case.image.shape)
 
 
-CONTROLS = {name: {"blank": _blank} for name in METRICS}
+CONTROLS = {name: {"blank": partial(_flat, 0.5), "black": partial(_flat, 0.0)} for name in METRICS}

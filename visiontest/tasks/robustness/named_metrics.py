@@ -4,11 +4,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from visiontest.base.errors import InputError, unknown
+from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset
 from visiontest.core.where import choices
+from visiontest.degradations.condition import CLEAN
 from visiontest.engine.case import Case
-from visiontest.engine.sweep import METHOD
+from visiontest.engine.constant import BLANK, digest
+from visiontest.engine.sweep import METHOD, Group, Sweep
 from visiontest.engine.task import Task, metric_recipe
 from visiontest.kinds import points
 from visiontest.runner.caller import Call, Caller
@@ -22,6 +27,8 @@ from visiontest.tasks.segmentation.reading import READING, Reading, find_reading
 _BY_KIND = {"class_map": overlap, "image": fidelity, "points": keypoints, "boxes": matching}
 READY = {name: metric for module in _BY_KIND.values() for name, metric in module.METRICS.items()}
 _CONTROLS = overlap.CONTROLS | fidelity.CONTROLS
+_WITH_TRUTH = {"iou", "dice", *fidelity.METRICS, *matching.METRICS}
+_DIGESTS = "digests of the output and the truth"
 
 
 class MetricsTask(Task):
@@ -43,6 +50,7 @@ class MetricsTask(Task):
             for control, make in _CONTROLS.get(entry, {}).items() if isinstance(entry, str) else ():
                 self._controls.setdefault(control, {})[name] = partial(self._read_as_the_others, make)
         self._against_truth = [name for name, entry in metrics.items() if entry in ("iou", "dice")]
+        self._with_truth = [name for name, entry in metrics.items() if isinstance(entry, str) and entry in _WITH_TRUTH]
         self._readings: dict[str, Reading] = {}
         self._recipe_of_readings: dict[str, list[str]] = {}
 
@@ -62,7 +70,22 @@ class MetricsTask(Task):
     def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
         for case in cases if caller.name in self._readings else ():
             case.facts[READING] = self._readings[caller.name]
-        return super().call(caller, cases)
+        calls = super().call(caller, cases)
+        for case, call in zip(cases, calls, strict=True):
+            if case.degradation == CLEAN.name and call.error is None and self._with_truth:
+                truths = [case.truth[key] for key in ("mask", "class_map", "boxes") if key in case.truth]
+                case.facts[_DIGESTS] = digest(call.output, case.item.id), digest(truths or case.image, "")
+        return calls
+
+    def add_own_control(self, builder: ResultBuilder, run: Sweep, group: Group) -> None:
+        """An algorithm with one answer for images whose truth differs is a trivial one, however well it scores."""
+        row = run.plan.rows.get(CLEAN, -1)
+        digests = [facts[_DIGESTS] for _, facts in group.facts(row) if _DIGESTS in facts]
+        outputs, truths = ({own[part] for own in digests} for part in (0, 1))
+        if len(digests) == len(group.items) and len(outputs) == 1 < len(truths) and BLANK not in outputs:
+            for name in self._with_truth:
+                if not np.isnan(rows := run.values(group, name)[:, row, 0]).any():
+                    builder.add_control("one answer", name, [item.id for item in group.items], rows, **group.where)
 
     def _read_as_the_others(self, make: Callable[[Case], Any], case: Case) -> Any:
         """A control is scored by class only where every algorithm is, since a mask has the easier task."""

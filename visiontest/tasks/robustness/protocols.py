@@ -146,6 +146,8 @@ def sweep(
     builder = run.record({"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe(), **stated})
     for group in run.groups:
         flag_agreement_with_itself(builder, group.findings, group.where)
+        if isinstance(task, MetricsTask):
+            task.add_own_control(builder, run, group)
 
     def views(result: Result) -> list[View]:
         judged = [name for name, metric in task.metrics.items() if name in result.metrics and metric.better]

@@ -25,6 +25,7 @@ from visiontest.stats.rows import Rows, as_rows, differing, holds_nan, over_repe
 
 NO_WORST = "a call failed, and the metric has no worst value to give it"
 _RESERVED_AXES = ("item", "label", "metric")
+_NUMBERS = (int, float, np.number, np.bool_)
 
 
 class ResultBuilder:
@@ -84,6 +85,8 @@ class ResultBuilder:
         )
         self._entries: dict[str, dict[object, Cell | tuple[Where, dict[str, list[Rows]]]]] = {n: {} for n in metrics}
         self._controls: dict[str, dict[str, dict[object, Cell]]] = {}
+        # Many metrics may be given the same tables, which are checked once.
+        self._sound_tables: dict[int, Rows] = {}
         self._flags: list[Flag] = []
         self._failures: list[Failure] = []
         self._notes: dict[str, None] = {}
@@ -336,6 +339,8 @@ class ResultBuilder:
         # The caller may fill its array again, unless it has made it read-only.
         if isinstance(values, np.ndarray) and values.flags.writeable and np.may_share_memory(rows, values):
             rows = rows.copy()
+        if metric.columns and id(rows) in self._sound_tables:
+            return rows
         bad, problem = holds_nan(rows), "Make the algorithm and the metric give a number for every item."
         if metric.reduction == "mean" and not bad.any():
             if rows.shape[1] != 1:
@@ -346,6 +351,8 @@ class ResultBuilder:
             row, column = np.argwhere(bad)[0]
             value = np.max(rows[row, column])
             raise InputError(f"{name!r} is {value:g} for item {ids[row]!r} ({in_words(where)}). {problem}")
+        if metric.columns:
+            self._sound_tables[id(rows)] = rows
         return rows
 
     def _flag_dead_algorithms(self, cells: Mapping[str, Sequence[Cell]]) -> None:
@@ -413,7 +420,7 @@ def _selectable(metadata: Mapping[str, Any]) -> dict[str, AxisValue]:
     return {
         key: axis_value(key, value)
         for key, value in metadata.items()
-        if isinstance(value, str) or (isinstance(value, int | float | np.number | np.bool_) and math.isfinite(value))
+        if isinstance(value, str) or (isinstance(value, _NUMBERS) and math.isfinite(value))
     }
 
 

@@ -46,7 +46,8 @@ class Cell:
             assert per_item is not None
             return Sample(per_item(self.rows)[:, None], rate=metric.rate, bounds=metric.bounds)
         condensed = partial(getattr, self, "_condensed_sample") if self._condense else None
-        return Sample(self.rows, pool, per_item, bounds=metric.bounds, condensed=condensed)
+        by_influence = find_reduction(metric.options.get("inner", metric.reduction)).by_influence
+        return Sample(self.rows, pool, per_item, bounds=metric.bounds, condensed=condensed, by_influence=by_influence)
 
     @property
     def _condensed_sample(self) -> Sample:

@@ -350,10 +350,13 @@ class Measurements:
         study = self._study
         digest = hashlib.sha256(repr((study.protocol, study.dataset, study.seed, study.recipe)).encode())
         digest.update(repr([record.fingerprint for record in study.items.values()]).encode())
+        contents: dict[int, bytes] = {}
         for name, cells in self._cells.items():
             for cell in cells:
+                if id(cell.rows) not in contents:  # metrics may share their rows
+                    contents[id(cell.rows)] = hashlib.sha256(content_of(cell.rows)).digest()
                 digest.update(repr((name, dict(cell.where))).encode())
-                digest.update(b"" if cell.metric.timing else content_of(cell.rows))
+                digest.update(b"" if cell.metric.timing else contents[id(cell.rows)])
         return digest.hexdigest()[:16]
 
     def _once(self, entries: Iterable[T]) -> tuple[T, ...]:

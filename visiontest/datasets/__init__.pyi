@@ -10,6 +10,8 @@ from visiontest.tasks.contours.datasets import (
     mpeg7 as mpeg7,
 )
 from visiontest.tasks.contours.silhouettes import silhouettes as silhouettes
+from visiontest.tasks.detection.coco import coco as coco
+from visiontest.tasks.detection.yolo import yolo as yolo
 from visiontest.tasks.edges.datasets import bsds500 as bsds500
 from visiontest.tasks.motion.oxford import vgg_multiview as vgg_multiview
 from visiontest.tasks.motion.sequences import sequence as sequence

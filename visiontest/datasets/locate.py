@@ -36,6 +36,7 @@ PUBLISHERS = {
         "https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz",
         "97e49d31764f3912f0c4122707d53062ac9e783ba0f095e447a4d53c1a41af8e",
     ),
+    "coco": Publisher("COCO", "https://cocodataset.org/#download"),
     "psb": Publisher("The Princeton Shape Benchmark", "https://shape.cs.princeton.edu/benchmark/"),
     "vgg_multiview": Publisher("Oxford's multi-view data", "https://www.robots.ox.ac.uk/~vgg/data/mview/"),
 }

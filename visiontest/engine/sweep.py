@@ -51,11 +51,20 @@ class Group(NamedTuple):
         return ((item, f.facts[row]) for item, f in zip(self.items, self.findings, strict=True) if row in f.facts)
 
 
+class Curves(NamedTuple):
+    """Items × conditions × statistics; the same for each condition apart; and items × conditions, true for NaN."""
+
+    values: Array
+    by_condition: list[Array]
+    gaps: Array
+
+
 class Sweep:
     """Runs at once. A protocol then takes `record()`, adds what is its own, and ends with `build()`.
 
     settings: the values of the task's own axes to try. extras: metrics that are measured and not recorded.
-    areas: also record the area under each curve. timed: also record `seconds`.
+    areas: also record the area under each curve, or under those of these metrics.
+    timed: also record `seconds`.
     """
 
     def __init__(
@@ -68,12 +77,13 @@ class Sweep:
         repeats: int = 1,
         settings: Sequence[Where] = ({},),
         extras: Mapping[str, Metric] = {},
-        areas: bool = True,
+        areas: bool | Sequence[str] = True,
         timed: bool = True,
     ) -> None:
         check_count("repeats", repeats)
         self.task, self.runner, self.dataset, self.plan = task, runner, dataset, plan
-        self._recorded = with_areas(task.metrics) if areas and plan.curves else dict(task.metrics)
+        curved = {name: task.metrics[name] for name in (task.metrics if areas is True else areas or ())}
+        self._recorded = {**task.metrics, **(with_areas(curved) if plan.curves else {})}
         self._measured = dict(task.metrics)
         if timed and "seconds" not in task.metrics:
             self._recorded["seconds"] = self._measured["seconds"] = SECONDS
@@ -116,7 +126,8 @@ class Sweep:
             add_controls(builder, group.items, group.findings)
             if group.entrant == self.groups[0].entrant:
                 self._mark_unchanged(builder, group)
-            unscored = {name: self._add_curves(builder, group, name) for name in names}
+            shared: dict[object, Curves] = {}
+            unscored = {name: self._add_curves(builder, group, name, shared) for name in names}
             for index, found in enumerate(group.findings):
                 if found.errors or found.flags:
                     self._add_troubles(builder, group, index, unscored)
@@ -124,9 +135,9 @@ class Sweep:
 
     def add_cells(self, builder: ResultBuilder, group: Group, metric: str, values: Array) -> None:
         """From items × conditions × statistics."""
-        by_condition = [values[:, row].copy() for row in self.plan.rows.values()]
-        for rows in by_condition:
-            rows.flags.writeable = False  # so that the curves share the clean one
+        self._add_conditions(builder, group, metric, _by_condition(values))
+
+    def _add_conditions(self, builder: ResultBuilder, group: Group, metric: str, by_condition: list[Array]) -> None:
         for place, condition in self.plan.places():
             add_rows(
                 builder, metric, group.items, by_condition[self.plan.rows[condition]], **group.entrant.where, **place
@@ -137,16 +148,19 @@ class Sweep:
     ) -> Result:
         return builder.build(views=views, pictures=self.replay.pictures, rebuild=self.replay.rebuild, details=details)
 
-    def _add_curves(self, builder: ResultBuilder, group: Group, name: str) -> Array:
-        """Returns items × conditions: where the metric has no value."""
+    def _add_curves(self, builder: ResultBuilder, group: Group, name: str, shared: dict[object, Curves]) -> Array:
+        """Returns items × conditions: where the metric has no value. Metrics of the same tables share one copy."""
         metric = self._measured[name]
-        values = over_repeats(self.values(group, name), metric)
-        self.add_cells(builder, group, name, values)
+        if (key := (id(metric.fn), metric.columns) if metric.columns else name) not in shared:
+            values = over_repeats(self.values(group, name), metric)
+            shared[key] = Curves(values, _by_condition(values), holds_nan(values).max(axis=2))
+        values, by_condition, gaps = shared[key]
+        self._add_conditions(builder, group, name, by_condition)
         for degradation, curve in self.plan.curves.items() if area_name(name) in self._recorded else ():
             if len(curve) > 1:
                 rows = area_rows(values[:, [self.plan.rows[own] for own in curve.values()]], list(curve), metric)
                 add_rows(builder, area_name(name), group.items, rows, **group.entrant.where, degradation=degradation)
-        return holds_nan(values).max(axis=2)
+        return gaps
 
     def _mark_unchanged(self, builder: ResultBuilder, group: Group) -> None:
         rows = set.intersection(*(set(found.unchanged) for found in group.findings))
@@ -183,6 +197,13 @@ class Sweep:
         return Shown(
             entrant, condition, repeat, {c: found.facts[r] for c, r in self.plan.rows.items() if r in found.facts}
         )
+
+
+def _by_condition(values: Array) -> list[Array]:
+    parts = [values[:, row].copy() for row in range(values.shape[1])]
+    for rows in parts:
+        rows.flags.writeable = False  # so that the curves share the clean one
+    return parts
 
 
 def flag_agreement_with_itself(

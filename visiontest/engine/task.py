@@ -35,8 +35,8 @@ class Task:
         Each with `fn(output, case)`, which gives one item's value. Metrics with the same `fn` share one call of it.
     output : str or callable, optional
         The kind that outputs are checked, converted and drawn as: `"mask"`, `"class_map"`, `"label_map"`,
-        `"boundaries"`, `"points"`, `"lines"`, `"boxes"`, `"flow"`, `"disparity"` or `"image"`. Or a function that
-        converts an output and raises `ValueError` for a bad one, such as `float`.
+        `"boundaries"`, `"points"`, `"lines"`, `"boxes"`, `"instances"`, `"flow"`, `"disparity"` or `"image"`. Or a
+        function that converts an output and raises `ValueError` for a bad one, such as `float`.
     inputs : callable, optional
         `inputs(case)` gives the algorithm's arguments as a tuple, such as the image and a prompt from `case.truth`.
         By default the algorithm gets the image.

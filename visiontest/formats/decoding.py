@@ -45,6 +45,16 @@ def stated_orientation(path: Path) -> int:
             return valid_orientation(image.getexif().get(ORIENTATION_TAG))
 
 
+def stated_size(path: Path) -> tuple[int, int]:
+    """The height and width as stored."""
+    with _opened(path) as file:
+        if tiff.is_tiff(file):
+            height, width = decode(path, deep=False).colors.shape[:2]
+            return height, width
+        with Image.open(file) as image:
+            return image.height, image.width
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[BinaryIO]:
     require_file(path)

@@ -11,7 +11,7 @@ from PIL import Image
 
 from visiontest.base.errors import InputError, MissingData, unknown
 from visiontest.formats.array_files import ARRAY_SUFFIXES, read_array_file
-from visiontest.formats.decoding import decode, stated_orientation
+from visiontest.formats.decoding import decode, stated_orientation, stated_size
 from visiontest.formats.raster import Raster, white
 
 # The last few need a plugin for Pillow. They are listed so that such a file is named in an error, not passed over.
@@ -76,6 +76,11 @@ def read_map(path: Path, *, indices: bool = False) -> NDArray[Any]:
 def read_palette(path: Path) -> NDArray[np.uint8] | None:
     """The N×3 colors that the indices from `read_map(path, indices=True)` stand for, or None without a palette."""
     return None if path.suffix.lower() in ARRAY_SUFFIXES else decode(path, deep=False).palette
+
+
+def image_size(path: Path) -> tuple[int, int]:
+    """The height and width that `read_image` would give, from the header alone."""
+    return stated_size(path)[:: -1 if exif_orientation(path) > 4 else 1]  # type: ignore[return-value]
 
 
 def exif_orientation(path: Path) -> int:

@@ -10,12 +10,24 @@ from visiontest.base.errors import InputError
 from visiontest.core.arrays import Shape
 from visiontest.core.deformation import Warp
 from visiontest.core.transform import STILL, Transform
-from visiontest.kinds import boundaries, boxes, class_map, disparity, flow, image, label_map, lines, mask, points
+from visiontest.kinds import (
+    boundaries,
+    boxes,
+    class_map,
+    disparity,
+    flow,
+    image,
+    instances,
+    label_map,
+    lines,
+    mask,
+    points,
+)
 from visiontest.kinds.checking import WrongForm
 
 KINDS: dict[str, ModuleType] = {
     kind.__name__.rpartition(".")[2]: kind
-    for kind in (image, mask, class_map, label_map, boundaries, points, lines, boxes, flow, disparity)
+    for kind in (image, mask, class_map, label_map, boundaries, points, lines, boxes, instances, flow, disparity)
 }
 # The key of the truth that each kind of output is drawn against, where that is not the kind's name.
 TRUTH_KEYS = {"label_map": "segmentations"}
@@ -30,7 +42,9 @@ def move_truth(value: Any, key: str, warp: Warp, before: Shape, after: Shape) ->
     if key == "camera" and isinstance(warp, Transform) and np.shape(value) == (3, 4):
         return warp.matrix @ value
     kind = _MOVED_AS.get(key, label_map)
-    if kind not in (points, lines, boxes):
+    if kind is instances and not isinstance(value, Mapping):  # a map with a number for each object
+        kind = label_map
+    if kind not in (points, lines, boxes, instances):
         if isinstance(value, list | tuple) and all(isinstance(part, np.ndarray | str) for part in value):
             return [move_truth(part, key, warp, before, after) for part in value]
         if np.ndim(value) == 1 and key.endswith(("labels", "classes")):

@@ -3,7 +3,7 @@
 from typing import Literal, Self
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from visiontest.core.arrays import Array, Floats, Mask, Shape
 from visiontest.core.views import Picture
@@ -54,6 +54,15 @@ class Sheet:
         pen = ImageDraw.Draw(self._picture)
         for path in paths:
             pen.line([tuple(point) for point in self._placed(path)], color, width)
+        return self
+
+    def tag(self, point: Floats, text: str, color: Color) -> Self:
+        """Black words on a colored ground, above the point and inside the picture."""
+        pen, font = ImageDraw.Draw(self._picture), ImageFont.load_default(11)
+        (x, y), width, height = self._placed(point[None])[0], pen.textlength(text, font) + 3, 13
+        x, y = max(min(x - 1, self._picture.width - width), 0), min(max(y - height, 0), self._picture.height - height)
+        pen.rectangle((x, y, x + width, y + height), color)
+        pen.text((x + 2, y), text, "black", font)
         return self
 
     def errors(self, hits: Mask, misses: Mask, false_alarms: Mask, ignored: Mask, caption: str) -> Picture:

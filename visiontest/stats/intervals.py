@@ -34,9 +34,14 @@ def one_sided_bounds(sample: Sample, alpha: float) -> Interval:
     floor, ceiling = sample.bounds
     if sample.pool is None and (sample.rate or (sample.right_or_wrong and sample.bounds == (0, 1))):
         return clopper_pearson(sample.score, len(sample), alpha)
-    if len(sample) < 2 or not np.isfinite(sample.values).all():
+    # Such a sample may not hold its items' own values.
+    spread = standard_error(sample) if sample.by_influence and len(sample) > 1 else None
+    if len(sample) < 2 or (spread is None and not np.isfinite(sample.values).all()):
         return Interval(floor, ceiling)
-    if np.ptp(sample.values) == 0:
+    if spread is not None and spread > 1e-12:
+        reach = student_quantile(len(sample), alpha) * spread
+        return Interval(max(sample.score - reach, floor), min(sample.score + reach, ceiling))
+    if spread is not None or np.ptp(sample.values) == 0:
         return _all_alike(sample, alpha)
     low, high = _mean_bounds(sample, alpha) if sample.pool is None else _pooled_bounds(sample, alpha)
     return Interval(max(min(low, sample.score), floor), min(max(high, sample.score), ceiling))
@@ -87,13 +92,22 @@ def _mean_bounds(sample: Sample, alpha: float) -> Interval:
 
 def _pooled_bounds(sample: Sample, alpha: float) -> Interval:
     """The wider of the percentile bootstrap and Student's bound on the bootstrap's standard error."""
-    sample = sample.for_resampling
-    assert sample.pool is not None
-    items, rng = len(sample), np.random.default_rng(0)
-    scores = [sample.pool(sample.rows[rng.integers(items, size=items)]) for _ in range(_RESAMPLES // 2)]
+    items, scores = len(sample), _resampled_scores(sample, _RESAMPLES // 2)
     reach = student_quantile(items, alpha) * float(np.std(scores)) * math.sqrt(items / (items - 1))
     low, high = np.quantile(scores, [alpha, 1 - alpha])
     return Interval(min(float(low), sample.score - reach), max(float(high), sample.score + reach))
+
+
+def standard_error(sample: Sample) -> float:
+    """Of a pooled score, by the bootstrap."""
+    return float(np.std(_resampled_scores(sample, _RESAMPLES // 4))) * math.sqrt(len(sample) / (len(sample) - 1))
+
+
+def _resampled_scores(sample: Sample, count: int) -> list[float]:
+    sample = sample.for_resampling
+    assert sample.pool is not None
+    items, rng = len(sample), np.random.default_rng(0)
+    return [sample.pool(sample.rows[rng.integers(items, size=items)]) for _ in range(count)]
 
 
 def items_needed(sample: Sample, limit: float, alpha: float) -> int | None:

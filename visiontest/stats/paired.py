@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from visiontest.stats import rows
-from visiontest.stats.intervals import clopper_pearson, one_sided_bounds, student_quantile
+from visiontest.stats.intervals import clopper_pearson, one_sided_bounds, standard_error, student_quantile
 from visiontest.stats.rows import Rows
 from visiontest.stats.sample import Sample
 
@@ -15,7 +15,7 @@ def p_greater(first: Sample, second: Sample, *, resolution: float = 0.05) -> flo
     """The one-sided p-value for `first` scoring above `second`.
 
     Right/wrong outcomes get McNemar's exact test; others a permutation test with enough
-    resamples to tell p from `resolution`.
+    resamples to tell p from `resolution`, or Student's test where the rows hold influences.
     """
     from scipy import stats
 
@@ -25,6 +25,11 @@ def p_greater(first: Sample, second: Sample, *, resolution: float = 0.05) -> flo
     differing = rows.differing(first.rows, second.rows)
     if differing.sum() < 2:
         return 0.5 if first.score > second.score else 1.0
+    if first.by_influence:
+        # Swapping items would take one item's change, which all the rows show a trace of, for many.
+        lead, error = first.score - second.score, standard_error(_difference(first, second))
+        p = float(stats.t.sf(lead / error, len(first) - 1)) if error else float(lead <= 0)
+        return max(p, 0.5 ** int(differing.sum()))
     if first.condensed or second.condensed:
         return p_greater(first.for_resampling, second.for_resampling, resolution=resolution)
     resamples = max(1999, math.ceil(20 / resolution))
@@ -85,7 +90,7 @@ def smallest_visible_change(first: Sample, second: Sample, alpha: float) -> floa
         return math.inf
     if first.right_or_wrong and second.right_or_wrong:
         return fewest_items(alpha) / items
-    if np.isnan(first.values).any():
+    if first.by_influence or np.isnan(first.values).any():
         return first.score - second.score - lead_lower_bound(first, second, alpha)
     with np.errstate(invalid="ignore"):
         changes = np.nan_to_num(first.values - second.values, posinf=0, neginf=0)
@@ -107,4 +112,5 @@ def _difference(first: Sample, second: Sample) -> Sample:
         np.hstack([first.rows, second.rows]),
         pool=lambda rows: pool(rows[:, :width]) - pool(rows[:, width:]),
         bounds=(-span, span),
+        by_influence=first.by_influence,
     )

@@ -27,13 +27,17 @@ class Reduction:
 
     `condense(tables)` turns one table for each item into one short row for each, from which `pool` gives the same
     score. Baselines hold those rows, and intervals and paired tests resample them. For an item's own value that they
-    no longer hold, `per_item` gives NaN.
+    no longer hold, `per_item` gives NaN. `by_influence` says that they hold jackknife pseudo-values.
+
+    `explain(before, now)` says in a few words why a score fell, from the rows of both.
     """
 
     pool: Callable[..., float] | None = None
     per_item: Callable[..., Rows] | None = None
     defined: Callable[..., bool] | None = None
     condense: Callable[[Rows], Rows] | None = None
+    by_influence: bool = False
+    explain: Callable[[Rows, Rows], str] | None = None
 
 
 def _first_column(rows: Rows) -> Rows:

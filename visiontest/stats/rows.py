@@ -34,7 +34,9 @@ def holds_nan(rows: Rows) -> NDArray[np.bool_]:
     """For each entry."""
     if rows.dtype != object:
         return np.isnan(rows)
-    return np.vectorize(lambda entry: np.isnan(entry).any(), otypes=[bool])(rows)
+    # The sum of squares is NaN just where a value is, and is the quickest to find.
+    squares = np.fromiter((np.vdot(entry, entry) for entry in rows.flat), float, rows.size)
+    return np.isnan(squares).reshape(rows.shape)
 
 
 def differing(first: Rows, second: Rows) -> NDArray[np.bool_]:

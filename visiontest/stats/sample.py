@@ -15,7 +15,8 @@ class Sample:
     """Without `pool`, `rows` has one column and the score is its mean.
 
     `rate` says that each value is a right/wrong outcome, or the mean of an item's repeats of one.
-    `condensed()` gives the same score from rows that are quicker to pool.
+    `condensed()` gives the same score from rows that are quicker to pool. `by_influence` says that those, or its
+    own, hold each item's influence on the score, which changes for every item when one item does.
     """
 
     rows: Rows
@@ -24,6 +25,7 @@ class Sample:
     rate: bool = False
     bounds: tuple[float, float] = (-math.inf, math.inf)
     condensed: Callable[[], "Sample"] | None = None
+    by_influence: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)

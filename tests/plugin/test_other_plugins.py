@@ -82,20 +82,31 @@ def test_subtests_are_gates_of_their_test(project, xdist):
 def test_a_timeout_blocks_an_update(project, xdist):
     project.makepyfile(
         test_it="""
-        import time, pytest, toy, visiontest as vt
-        def hangs(data): time.sleep(600)
+        import signal, time, pytest, toy, visiontest as vt
+        def hangs(data):
+            signal.setitimer(signal.ITIMER_REAL, 0.01)  # the time is up here, however slow the machine is
+            time.sleep(60)
         def test_sound(): vt.assert_no_regression(toy.run())
         def test_says_no(): pytest.fail("no")
-        @pytest.mark.timeout(0.5, method="signal")
+        @pytest.mark.timeout(300, method="signal")
         def test_counted(): toy.run(vt.Algorithm(hangs, on_error="count"), jobs=1)
-        @pytest.mark.timeout(0.5, method="signal")
+        @pytest.mark.timeout(300, method="signal")
         def test_plain(): hangs(None)
-        @pytest.mark.timeout(2, method="signal")
-        def test_property(): vt.assert_deterministic(lambda a, b: hangs(a))
+        @pytest.mark.timeout(300, method="signal")
+        def test_property():
+            calls = []
+            def hangs_later(a, b):
+                calls.append(a)
+                return hangs(a) if len(calls) > 5 else 0.0
+            try:
+                vt.assert_deterministic(hangs_later)
+            finally:
+                print("calls:", len(calls))
         """
     )
     run = project.runpytest_subprocess(UPDATE, *xdist)
     run.stdout.fnmatch_lines(["No baseline was written, because *counted', *plain', *property' raised*"])
+    run.stdout.fnmatch_lines(["calls: 6"])
     assert "test_says_no'" not in run.stdout.str()
     assert baselines(project) == []
 

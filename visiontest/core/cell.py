@@ -47,7 +47,8 @@ class Cell:
             return Sample(per_item(self.rows)[:, None], rate=metric.rate, bounds=metric.bounds)
         condensed = partial(getattr, self, "_condensed_sample") if self._condense else None
         by_influence = find_reduction(metric.options.get("inner", metric.reduction)).by_influence
-        return Sample(self.rows, pool, per_item, bounds=metric.bounds, condensed=condensed, by_influence=by_influence)
+        bias = reduction.bias and partial(self._over_parts, reduction.bias)
+        return Sample(self.rows, pool, per_item, False, metric.bounds, condensed, by_influence, bias)
 
     @property
     def _condensed_sample(self) -> Sample:

@@ -48,6 +48,8 @@ def same_values(first: Any, second: Any) -> bool:
     if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
         if not (isinstance(first, np.ndarray) and isinstance(second, np.ndarray)):
             return False
+        if first.dtype == object:  # as with a table for each item
+            return first.shape == second.shape and all(map(same_values, first.flat, second.flat))
         return np.array_equal(first, second) or (
             first.dtype.kind == "f" and np.array_equal(first, second, equal_nan=True)
         )

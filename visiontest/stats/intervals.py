@@ -34,14 +34,11 @@ def one_sided_bounds(sample: Sample, alpha: float) -> Interval:
     floor, ceiling = sample.bounds
     if sample.pool is None and (sample.rate or (sample.right_or_wrong and sample.bounds == (0, 1))):
         return clopper_pearson(sample.score, len(sample), alpha)
-    # Such a sample may not hold its items' own values.
-    spread = standard_error(sample) if sample.by_influence and len(sample) > 1 else None
-    if len(sample) < 2 or (spread is None and not np.isfinite(sample.values).all()):
+    if sample.by_influence and len(sample) > 1:
+        return _bounds_by_influence(sample, alpha)
+    if len(sample) < 2 or not np.isfinite(sample.values).all():
         return Interval(floor, ceiling)
-    if spread is not None and spread > 1e-12:
-        reach = student_quantile(len(sample), alpha) * spread
-        return Interval(max(sample.score - reach, floor), min(sample.score + reach, ceiling))
-    if spread is not None or np.ptp(sample.values) == 0:
+    if np.ptp(sample.values) == 0:
         return _all_alike(sample, alpha)
     low, high = _mean_bounds(sample, alpha) if sample.pool is None else _pooled_bounds(sample, alpha)
     return Interval(max(min(low, sample.score), floor), min(max(high, sample.score), ceiling))
@@ -96,6 +93,14 @@ def _pooled_bounds(sample: Sample, alpha: float) -> Interval:
     reach = student_quantile(items, alpha) * float(np.std(scores)) * math.sqrt(items / (items - 1))
     low, high = np.quantile(scores, [alpha, 1 - alpha])
     return Interval(min(float(low), sample.score - reach), max(float(high), sample.score + reach))
+
+
+def _bounds_by_influence(sample: Sample, alpha: float) -> Interval:
+    """Student's, around both the score and the score without its bias."""
+    if (reach := student_quantile(len(sample), alpha) * standard_error(sample)) < 1e-9:
+        return _all_alike(sample, alpha)
+    low, high = sorted([sample.score, sample.score - (sample.bias(sample.rows) if sample.bias else 0)])
+    return Interval(max(float(low) - reach, sample.bounds[0]), min(float(high) + reach, sample.bounds[1]))
 
 
 def standard_error(sample: Sample) -> float:

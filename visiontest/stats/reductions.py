@@ -29,6 +29,8 @@ class Reduction:
     score. Baselines hold those rows, and intervals and paired tests resample them. For an item's own value that they
     no longer hold, `per_item` gives NaN. `by_influence` says that they hold jackknife pseudo-values.
 
+    `bias(rows, **options)` estimates how much higher the score is than on very many such items. Intervals allow for it.
+
     `explain(before, now)` says in a few words why a score fell, from the rows of both.
     """
 
@@ -37,6 +39,7 @@ class Reduction:
     defined: Callable[..., bool] | None = None
     condense: Callable[[Rows], Rows] | None = None
     by_influence: bool = False
+    bias: Callable[..., float] | None = None
     explain: Callable[[Rows, Rows], str] | None = None
 
 

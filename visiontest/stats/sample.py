@@ -26,6 +26,7 @@ class Sample:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     condensed: Callable[[], "Sample"] | None = None
     by_influence: bool = False
+    bias: Callable[[Rows], float] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -111,7 +111,7 @@ class PropertyCheck:
                 reject()
             try:
                 failed = self._fails(case)
-            except Exception as error:  # not the algorithm's, so there is nothing to shrink
+            except BaseException as error:  # not the algorithm's, as with pytest-timeout's, so it is not tried again
                 raise _Stop(error) from None
             if self._smallest is not None:
                 limits[:] = limits or [len(self._verdicts) + _SHRINK_CASES, time.monotonic() + _SHRINK_SECONDS]

@@ -71,8 +71,9 @@ def _from_ultralytics(result: Any, shape: Shape | None, names: bool) -> dict[str
     own = {"boxes": result.boxes.xyxy, "scores": result.boxes.conf, "labels": labels}
     if (masks := result.masks) is not None:
         # Without retina_masks=True they have the network's size, and only their polygons are the image's.
-        is_full = shape is None or tuple(masks.data.shape[1:]) == shape[:2]
-        own["masks"] = as_array(masks.data) if is_full else [Polygons([part]) for part in masks.xy]
+        pixels = as_array(masks.data)
+        is_full = shape is None or pixels.shape[1:] == shape[:2]
+        own["masks"] = pixels if is_full else [Polygons([part]) for part in masks.xy]
     return own
 
 

@@ -53,6 +53,14 @@ class Groups(NamedTuple):
     ranks: Array
 
 
+class ByImage(NamedTuple):
+    """For each figure: each image's own score, or NaN; its pseudo-value in hundredths; and the jackknife's bias."""
+
+    scores: Floats
+    influences: Floats
+    biases: Floats
+
+
 class Pooled:
     """It keeps only what is small, and reads the tables again for each thing that is first asked of it."""
 
@@ -65,14 +73,14 @@ class Pooled:
         joined = _Joined(tables)
         return joined.classes, self._scores(self._class_groups(joined))
 
-    def by_image(self, tables: Sequence[Floats]) -> tuple[Floats, Floats]:
-        """Images × figures, twice: each image's own score, or NaN, and its jackknife pseudo-value in hundredths."""
+    def by_image(self, tables: Sequence[Floats]) -> ByImage:
         joined = _Joined(tables)
         whole, (parts, images, classes, positions) = self._class_groups(joined), self._part_groups(joined)
         scores, own = self._scores(whole), self._scores(parts)
         first_parts = offsets(np.bincount(classes, minlength=len(scores)))
         changes = precision_kernels.area_changes(whole[:4], (first_parts, parts.starts, positions, parts.objects))
         own_scores, influences = np.zeros((2, len(tables), len(self.figures)))
+        biases = np.zeros(len(self.figures))
         for column, figure in enumerate(self.figures.values()):
             part_objects, objects = parts.objects[:, figure.curves.start], whole.objects[classes, figure.curves.start]
             of_class, of_part, left = np.nan_to_num(scores[classes, column]), own[:, column], objects - part_objects
@@ -93,7 +101,8 @@ class Pooled:
             # A score that rests on one image could be anything without it.
             without[remaining == 0] = total / present < 0.5
             influences[:, column] = pseudo_values(100 * total / present, 100 * without, decimals=0)
-        return own_scores, influences
+            biases[column] = (len(tables) - 1) * (without.mean() - total / present)
+        return ByImage(own_scores, influences, biases)
 
     def _class_groups(self, joined: "_Joined") -> Groups:
         detections = joined.detections

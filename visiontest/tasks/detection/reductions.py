@@ -80,7 +80,7 @@ def _per_item(convention: str, rows: Rows, *, figure: str) -> Rows:
         return np.where(whole > 0, part / np.maximum(whole, 1), counted.sum(axis=1) == 0 if figure != "recall" else 1.0)
     if not _are_tables(rows):
         return rows[:, _OWN_AP].astype(float) / 1000 if figure == "ap" else np.full(len(rows), np.nan)
-    own = _once(Pooled.by_image, convention, rows)[0][:, _column(convention, figure)]
+    own = _once(Pooled.by_image, convention, rows).scores[:, _column(convention, figure)]
     return np.where(np.isnan(own), counted.sum(axis=1) == 0 if figure in ("ap", "ap50", "ap75") else 1.0, own)
 
 
@@ -91,7 +91,14 @@ def _defined(convention: str, rows: Rows, *, figure: str) -> bool:
 
 def _condense(convention: str, rows: Rows) -> Rows:
     own = np.rint(1000 * _per_item(convention, rows, figure="ap"))
-    return np.column_stack([counts(rows), own, _once(Pooled.by_image, convention, rows)[1]])
+    return np.column_stack([counts(rows), own, _once(Pooled.by_image, convention, rows).influences])
+
+
+def _bias(convention: str, rows: Rows, *, figure: str) -> float:
+    """AP is higher on few images than on many. That shrinks about as 1/√n, of which the jackknife finds half."""
+    if figure in RATES or not _are_tables(rows):
+        return 0.0
+    return 2 * float(_once(Pooled.by_image, convention, rows).biases[_column(convention, figure)])
 
 
 def _explain(before: Rows, now: Rows) -> str:
@@ -112,6 +119,7 @@ def _reduction(convention: str) -> Reduction:
         defined=partial(_defined, convention),
         condense=partial(_condense, convention),
         by_influence=True,
+        bias=partial(_bias, convention),
         explain=_explain,
     )
 

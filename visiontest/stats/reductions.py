@@ -71,6 +71,7 @@ _MODULES = {
     "edges": "visiontest.tasks.edges.reductions",
     "retrieval": "visiontest.tasks.retrieval.reductions",
     "robustness": "visiontest.stats.curves",
+    "segmentation": "visiontest.tasks.segmentation.reductions",
 }
 
 

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 import visiontest as vt
 from visiontest.scenes import render as renderer
-from visiontest.scenes.blocks import box
+from visiontest.scenes.blocks import box, placed, roof, upright
 
 CUBE = box((-0.5, -0.5, 0), (0.5, 0.5, 1))
 
@@ -99,6 +99,45 @@ def test_a_camera_that_sees_no_block_has_empty_truth():
     truth = one(arrangement=[np.add(CUBE, (30, 0, 0))]).truth
     assert truth["lines"].shape == (0, 2, 2)
     assert not truth["boundaries"][0].any()
+    assert [part.shape for part in truth["instances"].values()] == [(0, 4), (0,), (0, 48, 48)]
+
+
+@pytest.mark.parametrize(
+    ("name", "corners"),
+    [
+        ("box", placed(CUBE, (0, 0, 0), 20)),
+        ("prism", upright([(-1, 0), (1, 0), (0, 1)], 1)),
+        ("prism", upright([(-1, 0), (1, 0), (0.5, 1), (-0.5, 1)], 1)),
+        ("roof", roof(1, 1, 1)),
+        ("roof", roof(1, 1, 1, ridge=1)),
+        ("pyramid", [*CUBE[::2], (0, 0, 1)]),
+        ("pyramid", [*CUBE[:6:2], (0, 0, 1)]),
+        ("other", [*CUBE, (0, 0, 1.5)]),
+    ],
+)
+def test_the_class_of_a_block_is_its_shape(name, corners):
+    item = one(arrangement=[corners])
+    assert [item.metadata["class_names"][n] for n in np.unique(item.truth["class_map"])] == ["background", name]
+
+
+def test_instances_make_up_the_class_map_and_have_tight_boxes():
+    seen = set()
+    for item in vt.datasets.block_scenes(resolution=64):
+        found, classes = item.truth["instances"], item.truth["class_map"]
+        assert np.array_equal(found["masks"].sum(axis=0), item.truth["mask"])
+        assert np.array_equal(np.tensordot(found["labels"], found["masks"], 1), classes)
+        for own, mask in zip(found["boxes"], found["masks"], strict=True):
+            y, x = np.nonzero(mask)
+            assert own.tolist() == [x.min(), y.min(), x.max() + 1, y.max() + 1]
+        seen |= set(classes.flat)
+    assert seen == set(item.metadata["class_names"]) == {0, 1, 2, 3, 4}
+
+
+def test_a_sweep_scores_numbered_regions_against_the_mask():
+    item = one()
+    result = vt.evaluate.sweep(lambda image: item.truth["objects"], item, metrics="iou", degradations="fog")
+    assert result.score("iou", severity=0) == 1
+    assert "scored by class" not in result._study.recipe
 
 
 def test_a_picture_is_rendered_once_and_again_if_the_cache_is_damaged(tmp_path, monkeypatch):

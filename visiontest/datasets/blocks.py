@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visiontest.base.errors import InputError
-from visiontest.core.arrays import Floats, Mask
+from visiontest.core.arrays import Array, Floats, Mask
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
 from visiontest.datasets.block_controls import Arrangement, Place, read_control, whole_number
 from visiontest.formats.cache import cached
+from visiontest.kinds.class_map import CLASS_NAMES, OVERLAP_TRUTH
+from visiontest.scenes import shapes
 from visiontest.scenes.arrangements import painted, random_arrangement
 from visiontest.scenes.blocks import Scene, Solid
 from visiontest.scenes.camera import Camera, on_orbit
@@ -67,8 +69,8 @@ def block_scenes(
     -------
     Dataset
         The 8-bit RGB items `scene-0`, `scene-1` and so on. Their truth is `boundaries` and `segmentations` (a list of
-        one map each), `objects`, `mask`, `lines`, `lines_3d`, and `camera`, the 3 × 4 matrix that takes `lines_3d` to
-        `lines`.
+        one map each), `objects`, `mask`, `class_map`, `instances`, `lines`, `lines_3d`, and `camera`, the 3 × 4 matrix
+        that takes `lines_3d` to `lines`. A block's class is its shape; `metadata["class_names"]` names each number.
 
     Examples
     --------
@@ -127,13 +129,14 @@ class _Shot:
             raise InputError(f"camera={self.camera} is the point that the camera looks at. Move it farther out.")
         if self.aperture and self.oversampling == 1:
             raise InputError(f"aperture={self.aperture:g} cannot blur with one ray for each pixel. Raise oversampling.")
-        truth = ("boundaries", "segmentations", "objects", "mask", "lines", "lines_3d")
+        truth = ("boundaries", "segmentations", "objects", "mask", "class_map", "instances", "lines", "lines_3d")
         controls = {control.name: getattr(self, control.name) for control in fields(self)[1:]}
+        classes = shapes.CLASS_NAMES[:-1] if isinstance(self.arrangement, int) else shapes.CLASS_NAMES
         return Item(
             f"scene-{self.number}",
             image=self.image,
             truth={key: getattr(self, key) for key in truth} | {"camera": self.camera_matrix},
-            metadata=controls,
+            metadata={**controls, CLASS_NAMES: dict(enumerate(classes)), OVERLAP_TRUTH: ["mask"]},
             conditions=conditions,
             sources=[self.recipe()],
         )
@@ -188,6 +191,27 @@ class _Shot:
 
     def mask(self) -> Mask:
         return self.segmentations()[0] > 0
+
+    def class_map(self) -> NDArray[np.uint8]:
+        return self._classes()[self.objects()]
+
+    def instances(self) -> dict[str, Array]:
+        """Of the blocks that show. Boxes count from the image's corner, so pixel (0, 0) has the box (0, 0, 1, 1)."""
+        from scipy.ndimage import find_objects
+
+        objects = self.objects()
+        extents = {number: extent for number, extent in enumerate(find_objects(objects), 1) if extent}
+        boxes = [(across.start, down.start, across.stop, down.stop) for down, across in extents.values()]
+        shown = np.array(list(extents), np.intp)
+        return {
+            "boxes": np.array(boxes, float).reshape(-1, 4),
+            "labels": self._classes()[shown].astype(np.int64),
+            "masks": objects == shown[:, None, None],
+        }
+
+    def _classes(self) -> NDArray[np.uint8]:
+        """For each value of `objects`."""
+        return np.array([0, *map(shapes.class_of, self.scene().solids)], np.uint8)
 
 
 def _position(place: Place, elevation: float, distance: float) -> Floats:

@@ -15,6 +15,10 @@ move = label_map.move
 
 # The key of the truth that is true where a pixel is not to be scored.
 IGNORED_PIXELS = "ignored_pixels"
+# The key of the metadata that names each class's number.
+CLASS_NAMES = "class_names"
+# The key of the metadata that lists the truths which `iou` and `dice` may read, where that is not both.
+OVERLAP_TRUTH = "overlap_truth"
 # A color that has no class's number is held as a number from here on.
 FIRST_COLOR_CODE = 2**32
 _WHITES = (255, 65535)

@@ -36,9 +36,9 @@ def has_regions(item: Item) -> bool:
     return "class_map" in item.truth or "mask" in item.truth
 
 
-def stored_map(item: Item) -> Array:
-    """The item's truth, with all the classes that it has."""
-    truth = item.truth["class_map" if "class_map" in item.truth else "mask"]
+def stored_map(item: Item, keys: Sequence[str] = ("class_map", "mask")) -> Array:
+    """The first of these truths that the item has."""
+    truth = item.truth[next(filter(item.truth.__contains__, keys), keys[-1])]
     return checked(f"The truth of item {item.id!r}", pixel_map, truth, None, "a mask or class map")
 
 

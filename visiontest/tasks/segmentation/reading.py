@@ -22,7 +22,7 @@ from visiontest.engine.loop import Loop
 from visiontest.engine.task import Task
 from visiontest.kinds import class_map
 from visiontest.kinds.checking import checked_output
-from visiontest.kinds.class_map import IGNORED_PIXELS, is_binary, is_color_code, values_in
+from visiontest.kinds.class_map import IGNORED_PIXELS, OVERLAP_TRUTH, is_binary, is_color_code, values_in
 from visiontest.runner.runner import Runner
 from visiontest.tasks.segmentation.ignoring import has_regions, stored_map
 
@@ -79,7 +79,7 @@ class _TrueValues:
 
     @classmethod
     def of(cls, item: Item) -> "_TrueValues":
-        pixels = stored_map(item)
+        pixels = stored_map(item, item.metadata.get(OVERLAP_TRUTH, ("class_map", "mask")))
         stored = counted = frozenset(values_in(pixels))
         if is_stated := IGNORED_PIXELS in item.truth:
             ignored = np.asarray(item.truth[IGNORED_PIXELS], bool)

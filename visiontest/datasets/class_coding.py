@@ -32,6 +32,12 @@ class ClassCoding:
     def by_color(self) -> bool:
         return any(map(is_color_code, self.numbers))
 
+    @property
+    def ignored_classes(self) -> list[int]:
+        """The numbers that stand in a class map where it is ignored, as far as they are stated."""
+        known = self.ignored & self.numbers.keys() if self.numbers else self.ignored
+        return sorted(number for value in known if not is_color_code(number := self.numbers.get(value, value)))
+
     def recipe(self) -> str:
         """What decides the truth, for the fingerprint. Names do not."""
         return f"classes {sorted(self.numbers.items())} ignore {sorted(self.ignored)}"

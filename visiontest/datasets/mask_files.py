@@ -10,10 +10,9 @@ from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array, Mask
 from visiontest.datasets.class_coding import ClassCoding
 from visiontest.formats.images import read_map, read_palette
-from visiontest.kinds.class_map import FIRST_COLOR_CODE, color_code, in_words, is_binary, is_color_code, values_in
+from visiontest.kinds.class_map import FIRST_COLOR_CODE, VOID, color_code, in_words, is_binary, is_color_code, values_in
 
 _JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
-_VOID = 255
 
 
 class Regions(NamedTuple):
@@ -150,6 +149,6 @@ def _numbered(path: Path, values: Array, ignored: Mask, coding: ClassCoding) -> 
             f"{path} holds {', '.join(map(in_words, found[:5]))}{more}, which classes= does not list. "
             "Add each to classes= or to ignore=. If the edges were smoothed, resize by nearest neighbor only."
         )
-    void = max(_VOID, numbers.max() + (numbers.max() >= _VOID))
-    dtype = np.uint8 if void == _VOID and numbers.min() >= 0 else np.int32
+    void = max(VOID, numbers.max() + (numbers.max() >= VOID))
+    dtype = np.uint8 if void == VOID and numbers.min() >= 0 else np.int32
     return np.where(known, numbers[places], void).astype(dtype)

@@ -22,13 +22,12 @@ from visiontest.engine.loop import Loop
 from visiontest.engine.task import Task
 from visiontest.kinds import class_map
 from visiontest.kinds.checking import checked_output
-from visiontest.kinds.class_map import IGNORED_PIXELS, OVERLAP_TRUTH, is_binary, is_color_code, values_in
+from visiontest.kinds.class_map import IGNORED_PIXELS, OVERLAP_TRUTH, VOID, is_binary, is_color_code, values_in
 from visiontest.runner.runner import Runner
 from visiontest.tasks.segmentation.ignoring import has_regions, stored_map
 
 # The key of `case.facts` that holds the case's `Reading`.
 READING = "reading"
-_VOID = 255
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ class _TrueValues:
         if is_stated := IGNORED_PIXELS in item.truth:
             ignored = np.asarray(item.truth[IGNORED_PIXELS], bool)
             counted = frozenset(values_in(pixels[~ignored])) if ignored.shape == pixels.shape else stored
-        return cls(stored, counted, not is_stated and _VOID in stored and not is_binary(stored), pixels.dtype == bool)
+        return cls(stored, counted, not is_stated and VOID in stored and not is_binary(stored), pixels.dtype == bool)
 
 
 @dataclass
@@ -140,7 +139,7 @@ def find_readings(runner: Runner, dataset: Dataset, metric: str) -> dict[str, Re
                 f"{name!r} gives classes, and the truth of {dataset.name} has colors, which do not say what number "
                 "each class has. List them in the classes' order, as in folder(..., classes=[(0, 0, 0), (128, 0, 0)])."
             )
-        if _Given.ONES in given and not by_class and truths.classes - {1, _VOID}:
+        if _Given.ONES in given and not by_class and truths.classes - {1, VOID}:
             _caution_on_ones(name, sorted(truths.classes))
         readings[name] = Reading(by_class, True, void_class in given, truths.flaw)
     return readings
@@ -162,7 +161,7 @@ def _form(output: Any, case: Case) -> int:
         return _Given.BOOLEANS.value
     values = values_in(found)
     traits = {_Given.NUMBERS: True, _Given.ONES: 1 in values, _Given.CLASSES: not is_binary(values)}
-    return sum(trait.value for trait, holds in (traits | {_Given.VOID: _VOID in values}).items() if holds)
+    return sum(trait.value for trait, holds in (traits | {_Given.VOID: VOID in values}).items() if holds)
 
 
 def _forms(runner: Runner, dataset: Dataset, metric: str, sought: _Given) -> dict[str, _Given]:

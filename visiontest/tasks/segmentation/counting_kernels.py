@@ -1,0 +1,48 @@
+"""The two loops over the pixels of class maps."""
+
+import numpy as np
+
+from visiontest.core.arrays import Array, Mask
+from visiontest.core.kernels import kernel
+
+_BLOCK = 64
+
+
+@kernel()
+def count_pairs(truth: Array, found: Array, valid: Mask, counts: Array) -> None:
+    """Add to `counts[truth, found]`, from flat maps. Most blocks of a real map hold one pair, and are added at once."""
+    whole = len(truth) // _BLOCK * _BLOCK
+    for start in range(0, whole, _BLOCK):
+        true, given, counted = truth[start:], found[start:], valid[start:]
+        varies = False
+        for k in range(_BLOCK):
+            varies |= (true[k] != true[0]) | (given[k] != given[0]) | (counted[k] != counted[0])
+        if varies:
+            for k in range(_BLOCK):
+                counts[true[k], given[k]] += counted[k]
+        else:
+            counts[true[0], given[0]] += _BLOCK * counted[0]
+    for k in range(whole, len(truth)):
+        counts[truth[k], found[k]] += valid[k]
+
+
+@kernel()
+def clear_interior(labels: Array, inside: Mask, reach: int, band: Mask) -> None:
+    """Clear in `band` each pixel whose square, `reach` pixels each way, is all `inside` and of one class."""
+    height, width = labels.shape
+    side = 2 * reach + 1
+    # For each column, how many rows in a row have had `side` like pixels that end there.
+    rows = np.zeros(width, np.int32)
+    is_long = np.zeros(width, np.bool_)
+    for y in range(height):
+        own, above, within = labels[y], labels[max(y - 1, 0)], inside[y]
+        run, last = 0, own[0]
+        for x in range(width):
+            run = (run + 1 if own[x] == last else 1) if within[x] else 0
+            last, is_long[x] = own[x], run >= side
+        for x in range(width):
+            rows[x] = (rows[x] * (own[x] == above[x]) + 1) * is_long[x]
+        if y >= side - 1:
+            centers, ends = band[y - reach], rows[min(reach, width) :]
+            for x in range(width - reach):
+                centers[x] &= ends[x] < side

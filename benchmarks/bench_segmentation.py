@@ -57,12 +57,11 @@ def speed() -> list[Ratio]:
 
 
 def memory() -> Ratio:
-    found, truth = street(0, 2)
+    """Only counts are kept of an image, so its size must not matter."""
 
-    def peak(count: int) -> int:
-        items = [
-            vt.Item(str(n), image=found.copy, truth={"class_map": truth.copy}, sources=["x"]) for n in range(count)
-        ]
+    def peak(found: np.ndarray, truth: np.ndarray, count: int) -> int:
+        made = {"image": found.copy, "truth": {"class_map": truth.copy}, "sources": ["street"]}
+        items = [vt.Item(str(number), **made) for number in range(count)]
         gc.collect()
         tracemalloc.start()
         vt.evaluate.semantic_segmentation(np.asarray, items, **CLEAN)
@@ -70,9 +69,9 @@ def memory() -> Ratio:
         tracemalloc.stop()
         return most
 
-    growth = (peak(1200) - peak(600)) / 600
-    name = "segmentation: memory for each further image, in its 512 × 256 class maps"
-    return Ratio(name, growth / truth.nbytes, at_most=0.1, note=f"{growth / 1000:.1f} kB")
+    small, large = ((peak(*maps, 1200) - peak(*maps, 600)) / 600 for maps in (street(0, 1), street(0, 2)))
+    name = "segmentation: memory for each further image, with four times the pixels"
+    return Ratio(name, large / small, at_most=1.1, note=f"{large / 1000:.1f} kB")
 
 
 def interval() -> Ratio:

@@ -37,10 +37,10 @@ def draw(image: Array, found: Array, truth: Any, caption: str, valid: Mask | Non
         found, truth = comparable(found, np.reshape(truth, found.shape), valid)
     if found.dtype == bool:
         return mask.draw(image, found, truth, caption, valid)
-    pictures = [Sheet(image).picture(caption), mask.counted_part(colored(found), valid).picture("its output")]
+    pictures = [Sheet(image).picture(caption), mask.counted_part(_colored(found), valid).picture("its output")]
     if truth is None:
         return pictures
-    return [*pictures, mask.counted_part(colored(truth), valid).picture("truth"), mask.errors(found, truth, valid)]
+    return [*pictures, mask.counted_part(_colored(truth), valid).picture("truth"), mask.errors(found, truth, valid)]
 
 
 def comparable(first: Array, second: Array, valid: Mask | None = None) -> tuple[Array, Array]:
@@ -89,8 +89,8 @@ def _white_as_one(whole: Array, counted: Array, other: Array) -> Array:
     return whole
 
 
-def colored(classes: Array) -> Array:
-    """0 is black. Hues step by the golden angle, so that few classes differ much. None is near gray."""
+def _colored(classes: Array) -> Array:
+    """Hues step by the golden angle, so that few classes differ much. None is near the gray of ignored pixels."""
     colors = [colorsys.hsv_to_rgb(n * 0.381966 % 1, (0.9, 0.55)[n % 2], (255, 205, 155)[n % 3]) for n in range(256)]
     palette = np.array(colors, np.uint8)
     return palette[classes.astype(np.intp) % 256] * (classes != 0)[..., None]

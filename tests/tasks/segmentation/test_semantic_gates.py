@@ -11,7 +11,7 @@ from PIL import Image
 import visiontest as vt
 from visiontest.base.run import Run, use_run
 from visiontest.base.settings import Settings
-from visiontest.kinds.class_map import colored
+from visiontest.kinds.class_overlay import palette
 
 NOISE = {"degradations": "gaussian_noise", "severities": [0, 3]}
 
@@ -31,7 +31,7 @@ def blind_to_cars(run, patches):
     return run(lambda image: np.where(patches.segment(image) == 2, 1, patches.segment(image)))
 
 
-@pytest.mark.parametrize("metric", ["miou", "pixel_accuracy", "class_accuracy"])
+@pytest.mark.parametrize("metric", ["miou", "pixel_accuracy", "class_accuracy", "boundary_iou"])
 @pytest.mark.parametrize(
     "cheat",
     [np.zeros_like, lambda image: np.full(image.shape, 3), lambda image: np.random.randint(4, size=image.shape)],  # noqa: NPY002
@@ -122,8 +122,8 @@ def test_pictures_have_a_legend_and_name_the_commonest_error(blind_to_cars):
     assert errors.caption.endswith("wrong, most often car taken for road")
 
     def has_cars_in_its_legend(picture):
-        legend = np.asarray(Image.open(io.BytesIO(base64.b64decode(picture.data))).convert("RGB"))[240:]
-        return (np.abs(legend - (0.65 * colored(np.array([2])) + 0.35 * 128)).max(axis=2) < 12).sum() > 40
+        legend = np.asarray(Image.open(io.BytesIO(base64.b64decode(picture.data))).convert("RGB"))[222:]
+        return (np.abs(legend - (0.7 * palette()[2] + 0.3 * 128)).max(axis=2) < 12).sum() > 40
 
     assert (has_cars_in_its_legend(output), has_cars_in_its_legend(truth)) == (False, True)
 

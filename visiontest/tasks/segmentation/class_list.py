@@ -17,6 +17,7 @@ from visiontest.tasks.segmentation.ignoring import ignored_values
 
 # What an output holds where it names no class.
 NO_CLASS = -(2**15)
+UNNAMED = "(no class)"
 # Keys of the metadata: other numbers that a dataset's classes go by, the group of each class, and the classes
 # whose pixels the truth `INSTANCE_WEIGHTS` weighs.
 LABEL_IDS, CLASS_GROUPS, INSTANCE_CLASSES = "label_ids", "class_groups", "instance_classes"
@@ -39,7 +40,7 @@ class ClassList:
     has_label_ids: bool
 
     def name(self, number: int) -> str:
-        return "(no class)" if number in self.void else self.names.get(number, str(number))
+        return UNNAMED if number in self.void else self.names.get(number, str(number))
 
     @cached_property
     def channels(self) -> tuple[int, ...]:
@@ -67,9 +68,7 @@ class ClassList:
         # Numbers that mean one class must get one code, or there would be a boundary between them.
         meant = [self.meanings.get(value, NO_CLASS) for value in found.values.tolist()]
         values, codes = np.unique(meant, return_inverse=True)
-        if len(values) > 256:
-            return Coded.of(values[codes][found.codes])
-        return Coded(Coded.of(codes.astype(np.uint8)[found.codes]).codes, values)
+        return Coded.from_codes(codes.astype(found.codes.dtype).take(found.codes), values)
 
     def _refuse(self, strangers: list[int]) -> None:
         if not strangers:

@@ -24,12 +24,15 @@ class Coded(NamedTuple):
     @classmethod
     def of(cls, labels: Array) -> Self:
         if labels.dtype.itemsize == 1 and labels.dtype.kind != "i":
-            return cls(_for_kernel(labels.astype(np.uint8, copy=False)), np.arange(256))
-        is_wide = labels.dtype.kind in "iu" and labels.dtype.itemsize > 1
-        # Read without their sign, negative numbers are large.
-        if is_wide and labels.view(labels.dtype.str.replace("i", "u")).max() < 256:
-            return cls.of(labels.astype(np.uint8))
+            return cls.from_codes(labels, np.arange(256))
+        if labels.dtype == np.int64:  # as argmax gives
+            from visiontest.tasks.segmentation.counting_kernels import fits_in_bytes
+
+            if fits_in_bytes(_for_kernel(labels).ravel(), narrow := np.empty(labels.size, np.uint8)):
+                return cls.of(narrow.reshape(labels.shape))
         low, high = int(labels.min()), int(labels.max())
+        if low >= 0 and high < 256:
+            return cls.of(labels.astype(np.uint8))
         if high - low < _WIDEST_TABLE:
             offsets = labels.astype(np.intp) - low
             is_used = np.bincount(offsets.ravel()) > 0
@@ -38,7 +41,11 @@ class Coded(NamedTuple):
             values, codes = np.unique(labels.astype(np.int64), return_inverse=True)
         if len(values) > _MOST_CLASSES:
             raise WrongForm(f"a map of {len(values):,} different values. Give classes, {_MOST_CLASSES:,} at most.")
-        return cls(_for_kernel(codes.astype(np.uint8 if len(values) <= 256 else np.uint16)), values)
+        return cls.from_codes(codes, values)
+
+    @classmethod
+    def from_codes(cls, codes: Array, values: Array) -> Self:
+        return cls(_for_kernel(codes.astype(np.uint8 if len(values) <= 256 else np.uint16, copy=False)), values)
 
     def used_values(self) -> Array:
         return Confusion.of(self, self, np.ones(self.codes.shape, bool)).true

@@ -1,4 +1,4 @@
-"""The two loops over the pixels of class maps."""
+"""The loops over the pixels of class maps."""
 
 import numpy as np
 
@@ -6,6 +6,16 @@ from visiontest.core.arrays import Array, Mask
 from visiontest.core.kernels import kernel
 
 _BLOCK = 64
+
+
+@kernel()
+def fits_in_bytes(labels: Array, narrow: Array) -> bool:
+    """Copy a flat map into bytes, and tell in the same pass whether nothing was lost."""
+    bits = 0
+    for k in range(len(labels)):
+        bits |= labels[k]
+        narrow[k] = labels[k]
+    return 0 <= bits < 256
 
 
 @kernel()

@@ -1,22 +1,19 @@
 """Semantic segmentation as a task of the engine: its outputs, metrics, controls and pictures."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
-import numpy as np
-
 from visiontest.base.errors import InputError, listing
-from visiontest.core.arrays import Array, Floats, Mask
+from visiontest.core.arrays import Floats
 from visiontest.core.dataset import Dataset
 from visiontest.core.metric import Metric
 from visiontest.core.views import Picture
 from visiontest.engine.case import Case
 from visiontest.engine.sweep import METHOD
 from visiontest.engine.task import Task
-from visiontest.kinds import class_map, class_overlay
-from visiontest.kinds.checking import checked, pixel_map
-from visiontest.kinds.class_map import IGNORED_PIXELS, VOID, is_color_code
+from visiontest.kinds import class_overlay
 from visiontest.kinds.class_scores import as_class_map
 from visiontest.runner.caller import Check
 from visiontest.tasks.segmentation.class_list import (
@@ -24,14 +21,13 @@ from visiontest.tasks.segmentation.class_list import (
     INSTANCE_CLASSES,
     INSTANCE_WEIGHTS,
     NO_CLASS,
-    ClassList,
     class_list,
-    in_short,
     stated_by,
 )
-from visiontest.tasks.segmentation.counting import BAND_WIDTH, Coded, Confusion, band_of, boundary_table, weighted_table
+from visiontest.tasks.segmentation.counting import BAND_WIDTH, Coded, Confusion, boundary_table, weighted_table
 from visiontest.tasks.segmentation.ignoring import has_regions
 from visiontest.tasks.segmentation.reductions import COLUMNS
+from visiontest.tasks.segmentation.true_map import TrueMap
 
 # The key of `case.facts` that holds the case's `Confusion`.
 CONFUSION = "confusion"
@@ -43,7 +39,8 @@ _DESCRIPTIONS = {
     "miou": "Each class's intersection over union, averaged over the classes in the truth or the output.",
     "pixel_accuracy": "The share of the pixels that get their true class.",
     "class_accuracy": "The share of each true class's pixels that get it, averaged over those classes.",
-    "boundary_iou": f"As miou, of each class's pixels within {BAND_WIDTH:.0%} of the diagonal from its outline.",
+    "boundary_iou": f"As miou, of each class's pixels within {BAND_WIDTH:.0%} of the diagonal from its outline. "
+    "Ignored pixels lie outside every true class.",
     "miou_classes_in_truth": "As miou, but averaged over the classes in the truth.",
     "frequency_weighted_iou": "As miou, with each class weighed by its true pixels.",
     "miou_absent_as_zero": "As miou, but averaged over all listed classes, with 0 for those that do not occur.",
@@ -52,6 +49,11 @@ _DESCRIPTIONS = {
 }
 # The others follow from the same pixels, and would double a baseline's size.
 _IN_BASELINE = ("miou", "pixel_accuracy", "class_accuracy", "boundary_iou")
+# Each control as a table of counts, which is quicker, and as a map for the metrics that need one.
+_CONTROLS = {
+    "commonest class": (attrgetter("commonest_table"), TrueMap.commonest_map),
+    "shuffled": (attrgetter("shuffled_table"), TrueMap.shuffled_map),
+}
 
 
 class SemanticSegmentation(Task):
@@ -81,14 +83,13 @@ class SemanticSegmentation(Task):
         if has_weights:
             metrics["instance_weighted_miou"] = self._metric("instance_weighted_miou", self._by_instance, "miou")
         super().__init__("semantic_segmentation", metrics=metrics, method=_METHOD)
-        counted = [name for name, metric in metrics.items() if metric.fn in (by_class, self._by_group)]
         self._controls = {
-            "commonest class": dict.fromkeys(metrics, self._commonest_map) | dict.fromkeys(counted, self._commonest),
-            "shuffled": dict.fromkeys(counted, self._shuffled),
+            control: {name: partial(self._of_truth, table if m.fn is by_class else made) for name, m in metrics.items()}
+            for control, (table, made) in _CONTROLS.items()
         }
 
     def if_failed(self, case: Case) -> Coded:
-        return _uniform(NO_CLASS, self._truth(case))
+        return self._truth(case).uniform(NO_CLASS)
 
     def draw(self, output: Coded, case: Case) -> list[Picture]:
         truth, classes = self._truth(case), self.classes
@@ -121,25 +122,23 @@ class SemanticSegmentation(Task):
     def _read(self, output: Any, shape: tuple[int, ...]) -> Coded:
         return self.classes.read(as_class_map(output, shape, channels=self.classes.channels, resize=self._resize))
 
-    def _truth(self, case: Case) -> "_Truth":
+    def _truth(self, case: Case) -> TrueMap:
         """All algorithms and metrics share it, until the item's next condition."""
-        if _Truth not in case.shared or case.shared[_Truth].source is not case.truth:
-            case.shared[_Truth] = _Truth(case, self.classes, self._states_ignore)
-        return case.shared[_Truth]
+        if TrueMap not in case.shared or case.shared[TrueMap].source is not case.truth:
+            case.shared[TrueMap] = TrueMap(case, self.classes, self._states_ignore)
+        return case.shared[TrueMap]
 
-    def _confusion(self, output: Coded | Confusion, case: Case) -> Confusion:
-        """A control may give its counts without making a map."""
-        if isinstance(output, Confusion):
-            return output
+    def _confusion(self, output: Coded, case: Case) -> Confusion:
         if CONFUSION not in case.facts:
             truth = self._truth(case)
             case.facts[CONFUSION] = Confusion.of(output, truth.labels, truth.valid)
         return case.facts[CONFUSION]
 
-    def _by_class(self, output: Coded | Confusion, case: Case) -> Floats:
-        return self._confusion(output, case).by_class(self.classes.void)
+    def _by_class(self, output: Coded | Floats, case: Case) -> Floats:
+        """A control may give its table without making a map."""
+        return self._confusion(output, case).by_class(self.classes.void) if isinstance(output, Coded) else output
 
-    def _by_group(self, output: Coded | Confusion, case: Case) -> Floats:
+    def _by_group(self, output: Coded, case: Case) -> Floats:
         groups = {number: group for number, group in self._groups.items() if number not in self.classes.void}
         return self._confusion(output, case).grouped(groups, NO_CLASS).by_class([NO_CLASS])
 
@@ -153,69 +152,5 @@ class SemanticSegmentation(Task):
             output, truth.labels, truth.weights, self._confusion(output, case), self._instance_classes
         )
 
-    def _commonest(self, case: Case) -> Confusion:
-        areas = self._truth(case).areas
-        return areas._replace(found=np.full(len(areas.true), _commonest_class(areas)))
-
-    def _commonest_map(self, case: Case) -> Coded:
-        return _uniform(_commonest_class(self._truth(case).areas), self._truth(case))
-
-    def _shuffled(self, case: Case) -> Confusion:
-        """The expected counts, were the image's true classes dealt out to its pixels at random."""
-        classes, _, pixels = self._truth(case).areas
-        expected = np.outer(pixels / max(pixels.sum(), 1), pixels).ravel()
-        return Confusion(np.repeat(classes, len(classes)), np.tile(classes, len(classes)), expected)
-
-
-class _Truth:
-    """One item's, under one condition. `framed` leaves out the fill, and `valid` the ignored pixels too."""
-
-    def __init__(self, case: Case, classes: ClassList, states_ignore: bool) -> None:
-        self.source: Mapping[str, Any] = case.truth
-        self._subject = f"The truth of item {case.item.id!r}"
-        stored = case.truth["class_map" if "class_map" in case.truth else "mask"]
-        labels = checked(self._subject, class_map.check, stored, None if case.image is None else case.image.shape)
-        self.labels = checked(self._subject, Coded.of, labels)
-        self.framed: Mask = np.ones(labels.shape, bool) if case.image is None else case._framed
-        self.valid = self.framed & (self._map(IGNORED_PIXELS) == 0) if IGNORED_PIXELS in case.truth else self.framed
-        for value in classes.ignored:
-            self.valid = self.valid & (labels != value)
-        self.areas = Confusion.of(self.labels, self.labels, self.valid)
-        self._check_classes(classes, states_ignore or IGNORED_PIXELS in case.truth)
-
-    @cached_property
-    def band(self) -> Mask:
-        return band_of(self.labels, self.valid)
-
-    @cached_property
-    def weights(self) -> Floats:
-        return self._map(INSTANCE_WEIGHTS) * self.valid
-
-    def _map(self, key: str) -> Array:
-        return checked(f"{self._subject}, {key!r},", pixel_map, self.source[key], self.framed.shape, "a map")
-
-    def _check_classes(self, classes: ClassList, states_ignore: bool) -> None:
-        present = self.areas.true.tolist()
-        if any(map(is_color_code, present)):
-            raise InputError(
-                f"{self._subject} is in color, which does not say what number each class has. List the colors in the "
-                "order of the classes, as in vt.datasets.folder(..., classes=[(0, 0, 0), (128, 0, 0)])."
-            )
-        if classes.numbers is not None and (strangers := sorted(set(present) - classes.numbers)):
-            raise InputError(
-                f"{self._subject} has {listing(strangers, 5)}, and the classes are {in_short(classes.numbers)}. "
-                f"List every class, or leave such pixels out, as with ignore={strangers[-1]}."
-            )
-        if classes.numbers is None and VOID in present and not states_ignore:
-            raise InputError(
-                f"{self._subject} has 255. If that marks pixels that are not to be scored, pass ignore=255; if it is "
-                "the object of a mask, which outputs give as 1 or True, classes=[0, 255]; if it is a class, ignore=[]."
-            )
-
-
-def _commonest_class(areas: Confusion) -> int:
-    return int(areas.true[areas.pixels.argmax()]) if len(areas.true) else NO_CLASS
-
-
-def _uniform(number: int, truth: _Truth) -> Coded:
-    return Coded.of(np.zeros(truth.valid.shape, np.uint8))._replace(values=np.array([number]))
+    def _of_truth(self, make: Callable[[TrueMap], Any], case: Case) -> Any:
+        return make(self._truth(case))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from visiontest.core.views import Matrix, Table, View
-from visiontest.tasks.segmentation.class_list import ClassList
+from visiontest.tasks.segmentation.class_list import UNNAMED, ClassList
 from visiontest.tasks.segmentation.counting import Confusion
 
 # The pixels of each pair of a true class and a found one.
@@ -43,9 +43,10 @@ def class_views(confusions: Mapping[str, Mapping[str, Pairs]], classes: ClassLis
 
 
 def _ious(counts: Mapping[str, Counter[str]]) -> dict[str, float]:
-    """Of the classes in the truth."""
+    """Of the classes in the truth or the output."""
     found = sum(counts.values(), Counter[str]())
-    return {name: own[name] / (own.total() + found[name] - own[name]) for name, own in counts.items()}
+    in_truth = {name: own[name] / (own.total() + found[name] - own[name]) for name, own in counts.items()}
+    return {name: 0.0 for name in found if name != UNNAMED} | in_truth
 
 
 def _class_table(algorithm: str, named: Mapping[str, Mapping[str, Counter[str]]]) -> Table:
@@ -53,18 +54,20 @@ def _class_table(algorithm: str, named: Mapping[str, Mapping[str, Counter[str]]]
     *_, (last_kind, last) = named.items()
     ious, pixels = [_ious(counts) for counts in named.values()], sum(own.total() for own in first.values())
     rows: list[list[Any]] = []
-    for name, own in first.items():
+    for name in dict.fromkeys(name for scores in ious for name in scores):
+        share = first.get(name, Counter()).total() / pixels
         mistakes = (answer for answer, _ in last.get(name, Counter()).most_common(2) if answer != name)
-        rows.append([name, own.total() / pixels, *(scores.get(name) for scores in ious), next(mistakes, "")])
-    columns = ["class", "share of pixels", *(f"IoU, {kind}" for kind in named), "most often taken for"]
+        rows.append([name, share, *(scores.get(name) for scores in ious), next(mistakes, "")])
+    columns = ["class", "share of true pixels", *(f"IoU, {kind}" for kind in named), "most often taken for"]
     pooling = " Degraded images are pooled over all levels." if last_kind != CLEAN_PART else ""
-    rows.sort(key=lambda row: row[-2] or 0)
-    return Table(f"Classes: {algorithm}", columns, rows, caption=f"The classes in the truth, hardest first.{pooling}")
+    rows.sort(key=lambda row: (not row[1], row[-2] or 0))
+    caption = f"The true classes, hardest first, and then any that only the output has.{pooling}"
+    return Table(f"Classes: {algorithm}", columns, rows, caption=caption)
 
 
 def _matrix(algorithm: str, kind: str, counts: Mapping[str, Counter[str]]) -> Matrix:
     ious = _ious(counts)
-    hardest = sorted(ious, key=ious.__getitem__)[:_MOST_CLASSES_DRAWN]
+    hardest = sorted(counts, key=ious.__getitem__)[:_MOST_CLASSES_DRAWN]
     shown = [name for name in counts if name in hardest]
     shares = {name: Counter({key: n / counts[name].total() for key, n in counts[name].items()}) for name in shown}
     answers = sum(shares.values(), Counter[str]()).most_common()

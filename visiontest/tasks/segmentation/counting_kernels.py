@@ -5,7 +5,7 @@ import numpy as np
 from visiontest.core.arrays import Array, Mask
 from visiontest.core.kernels import kernel
 
-_BLOCK = 64
+_BLOCK = 32
 
 
 @kernel()
@@ -22,16 +22,19 @@ def fits_in_bytes(labels: Array, narrow: Array) -> bool:
 def count_pairs(truth: Array, found: Array, valid: Mask, counts: Array) -> None:
     """Add to `counts[truth, found]`, from flat maps. Most blocks of a real map hold one pair, and are added at once."""
     whole = len(truth) // _BLOCK * _BLOCK
-    for start in range(0, whole, _BLOCK):
-        true, given, counted = truth[start:], found[start:], valid[start:]
-        varies = False
+    true, given = truth[:whole].reshape(-1, _BLOCK), found[:whole].reshape(-1, _BLOCK)
+    counted = valid[:whole].reshape(-1, _BLOCK)
+    for block in range(len(true)):
+        row, column, is_counted = true[block, 0], given[block, 0], counted[block, 0]
+        alike = np.uint8(0)  # a sum in one byte, so that the loop is vectorized
         for k in range(_BLOCK):
-            varies |= (true[k] != true[0]) | (given[k] != given[0]) | (counted[k] != counted[0])
-        if varies:
-            for k in range(_BLOCK):
-                counts[true[k], given[k]] += counted[k]
+            is_alike = (true[block, k] == row) & (given[block, k] == column) & (counted[block, k] == is_counted)
+            alike = np.uint8(alike + np.uint8(is_alike))
+        if alike == _BLOCK:
+            counts[row, column] += _BLOCK * is_counted
         else:
-            counts[true[0], given[0]] += _BLOCK * counted[0]
+            for k in range(_BLOCK):
+                counts[true[block, k], given[block, k]] += counted[block, k]
     for k in range(whole, len(truth)):
         counts[truth[k], found[k]] += valid[k]
 

@@ -17,6 +17,10 @@ move = label_map.move
 IGNORED_PIXELS = "ignored_pixels"
 # The key of the metadata that names each class's number.
 CLASS_NAMES = "class_names"
+# The key of the metadata that lists the values at which a class map's pixels are ignored.
+IGNORED_VALUES = "ignored_values"
+# What most datasets mark such pixels with.
+VOID = 255
 # The key of the metadata that lists the truths which `iou` and `dice` may read, where that is not both.
 OVERLAP_TRUTH = "overlap_truth"
 # A color that has no class's number is held as a number from here on.

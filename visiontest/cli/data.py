@@ -30,7 +30,7 @@ def datasets(
         for name in names or PUBLISHERS:
             dataset = None
             try:
-                dataset = getattr(visiontest.datasets, name)()
+                dataset = getattr(visiontest.datasets, PUBLISHERS[name].reader or name)()
                 state = f"present, {counted(len(dataset), 'item')}" + (_read_all(dataset) if check else "")
             except (InputError, MissingData) as error:
                 if isinstance(error, InputError) or dataset is not None:

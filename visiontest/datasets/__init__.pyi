@@ -18,3 +18,4 @@ from visiontest.tasks.motion.sequences import sequence as sequence
 from visiontest.tasks.motion.turntable import turntable_sequences as turntable_sequences
 from visiontest.tasks.retrieval.princeton import psb as psb
 from visiontest.tasks.segmentation.cityscapes import cityscapes as cityscapes
+from visiontest.tasks.segmentation.voc import voc as voc

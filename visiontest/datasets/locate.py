@@ -16,6 +16,8 @@ class Publisher:
     title: str
     address: str
     sha256: str | None = None
+    # Its function in `vt.datasets`, where that is not named as its folder.
+    reader: str | None = None
 
 
 PUBLISHERS = {
@@ -37,6 +39,8 @@ PUBLISHERS = {
         "97e49d31764f3912f0c4122707d53062ac9e783ba0f095e447a4d53c1a41af8e",
     ),
     "coco": Publisher("COCO", "https://cocodataset.org/#download"),
+    "voc2012": Publisher("PASCAL VOC", "http://host.robots.ox.ac.uk/pascal/VOC/", reader="voc"),
+    "cityscapes": Publisher("Cityscapes", "https://www.cityscapes-dataset.com/"),
     "psb": Publisher("The Princeton Shape Benchmark", "https://shape.cs.princeton.edu/benchmark/"),
     "vgg_multiview": Publisher("Oxford's multi-view data", "https://www.robots.ox.ac.uk/~vgg/data/mview/"),
 }

@@ -18,7 +18,7 @@ from visiontest.kinds.class_map import IGNORED_PIXELS
 from visiontest.kinds.label_map import each_map
 
 _MAPS = ("boundaries", "segmentations", "mask", "class_map", IGNORED_PIXELS)
-_OTHERS = ("points", "boxes", "lines", "classes", "flow", "disparity")
+_OTHERS = ("points", "boxes", "instances", "lines", "classes", "flow", "disparity")
 _VERSION = 1
 
 
@@ -26,8 +26,8 @@ def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_valu
     """Make a dataset with every item at several resolutions, and its truth rescaled too.
 
     Images are smoothed before they shrink. `boundaries` are redrawn, unbroken and one pixel wide; `mask`, `class_map`,
-    `ignored_pixels` and `segmentations` take the nearest label; `points`, `boxes` and `lines` move with the pixels;
-    `flow` and `disparity` scale with them; and `classes` stay. Other truth is left out.
+    `ignored_pixels` and `segmentations` take the nearest label; `points`, `boxes`, `instances` and `lines` move with
+    the pixels; `flow` and `disparity` scale with them; and `classes` stay. Other truth is left out.
 
     Parameters
     ----------

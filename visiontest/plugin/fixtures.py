@@ -16,6 +16,9 @@ DATASETS = (
     "kimia99",
     "kimia216",
     "bsds500",
+    "coco",
+    "voc",
+    "cityscapes",
     "psb",
     "vgg_multiview",
 )

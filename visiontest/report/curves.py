@@ -28,7 +28,8 @@ def heading(name: str) -> str:
 
 def shown_interval(cell: Cell, cells_in_view: int = 1) -> Interval | None:
     """The 95% interval, where it says something and is quick to find."""
-    too_slow = cell.sample.pool is not None and cells_in_view * cell.parts > _MOST_POOLED_INTERVALS
+    pools = cell.rows.shape[1] if cell.metric.columns else cell.parts  # an area has a table for each level
+    too_slow = cell.sample.pool is not None and cells_in_view * pools > _MOST_POOLED_INTERVALS
     if too_slow or len(cell.ids) < 2 or (not cell.metric.rate and len(set(cell.sample.values)) == 1):
         return None
     found = interval(cell.sample)

@@ -176,6 +176,9 @@ def test_classes_that_the_dataset_lacks_are_left_out_but_a_misspelt_one_is_refus
         return np.vstack([rows, [0, 0, 9, 9, 1, 0]])
 
     assert clean(model, bright_shapes, classes=["kite", "disc", "bar"]).score("precision") == 1
+    kite = {"score": 1, "label": "kite", "box": {"xmin": 0, "ymin": 0, "xmax": 9, "ymax": 9}}
+    named = clean(lambda image: [*as_pipeline(detect(image)), kite], bright_shapes, classes=["kite", "disc", "bar"])
+    assert named.score("precision") == 1
     assert clean(model, bright_shapes, classes={0: None}).score("precision") == 1
     with pytest.raises(vt.InputError, match=r"'kite', 'disk', which the dataset lacks.*'disc', which classes= lacks"):
         clean(model, bright_shapes, classes=["kite", "disk", "bar"])

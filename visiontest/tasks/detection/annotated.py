@@ -52,6 +52,11 @@ class ClassNames(dict[int, str]):
         return self
 
 
+def file_ids(ids: Collection[str]) -> frozenset[int | str]:
+    """How a results file may spell these items' ids: Ultralytics writes a name of digits as a number."""
+    return frozenset([*ids, *(int(own) for own in ids if own.isascii() and own.isdigit())])
+
+
 def _copy(objects: Instances) -> Instances:
     return Instances({key: part.copy() if type(part) is np.ndarray else part for key, part in objects.items()})
 

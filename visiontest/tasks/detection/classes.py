@@ -20,15 +20,16 @@ class Classes:
     """`names` gives each number's name, and is empty for a dataset that only numbers its classes.
 
     `stated` is the option `classes=`: a list or dict from the detector's labels to the dataset's names or numbers.
+    `usual` are the names for truth that has none of its own.
     """
 
-    def __init__(self, truths: Sequence[Instances], stated: Any = None) -> None:
+    def __init__(self, truths: Sequence[Instances], stated: Any = None, usual: Any = None) -> None:
         labels = [truth["labels"] for truth in truths if len(truth["labels"])]
         if len({own.dtype.kind == "U" for own in labels}) > 1:
             raise InputError("Some of the truth's labels are names and others are numbers. Use one kind throughout.")
         present, counts = np.unique(np.concatenate(labels), return_counts=True)
         self.names: dict[int, str] = {}
-        for names in {id(names): names for truth in truths if (names := truth.get("names"))}.values():
+        for names in {id(names): names for truth in truths if (names := truth.get("names", usual))}.values():
             for number, name in names.items() if isinstance(names, Mapping) else enumerate(names):
                 if self.names.setdefault(int(number), str(name)) != str(name):
                     both = f"both {self.names[int(number)]!r} and {name!r}"
@@ -42,6 +43,8 @@ class Classes:
         self.present: list[int] = [self.numbers.get(label, label) for label in present.tolist()]
         self.commonest = self.present[int(np.argmax(counts))]
         self._known = np.array(sorted({*self.names, *self.present}))
+        # What `classes=` names and the dataset lacks is left out, whether a detector gives its number or its name.
+        self._strangers: set[Any] = set()
         self.stated = {} if stated is None else self._translation(stated)
         self._lists_all = stated is not None and not isinstance(stated, Mapping)
 
@@ -84,6 +87,8 @@ class Classes:
             raise UnknownClass(label, f"but classes= lists only {len(self.stated)}. List one for each of its numbers")
         if (number := self._in_dataset(label)) is not None:
             return number
+        if isinstance(label, str) and label in self._strangers:
+            return _DROPPED
         if not self.names:
             raise UnknownClass(label, f"but the dataset numbers its classes. Give classes={{{label!r}: its number}}")
         cause = ""
@@ -116,8 +121,8 @@ class Classes:
             pairs = {number: name for name, number in pairs.items()} | {name: name for name in pairs}
         numbers = {label: None if own is None else self._in_dataset(own) for label, own in pairs.items()}
         strangers = [pairs[label] for label, number in numbers.items() if number is None and pairs[label] is not None]
-        passed_on = self.present if all(isinstance(label, str) for label in pairs) and not strangers else ()
-        unreached = [self.name(n) for n in self.present if n not in numbers.values() and n not in passed_on]
+        self._strangers = set(strangers)
+        unreached = [self.name(number) for number in self.present if number not in numbers.values()]
         if strangers and unreached:
             raise InputError(
                 f"classes= has {listing(dict.fromkeys(strangers), 6)}, which the dataset lacks, and the dataset has "

@@ -3,7 +3,6 @@
 They need no loop over images and conditions, so all are matched at once.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -16,7 +15,7 @@ from visiontest.core.item import Item
 from visiontest.core.precomputed import Precomputed
 from visiontest.kinds.checking import checked
 from visiontest.kinds.instances import Instances
-from visiontest.tasks.detection.annotated import AnnotatedItem
+from visiontest.tasks.detection.annotated import AnnotatedItem, file_ids
 from visiontest.tasks.detection.classes import UnknownClass
 from visiontest.tasks.detection.coco_entries import Entries, grouped, read_json
 from visiontest.tasks.detection.task import Detection
@@ -110,12 +109,11 @@ class ResultsFile:
         return [own[0] if len(own) == 1 else np.sort(np.concatenate([nothing, *own])) for own in found]
 
 
-def _spellings(item: Item) -> Sequence[int | str]:
-    """Ultralytics writes the file's name, as a number where it is one, whatever the annotations' id."""
+def _spellings(item: Item) -> list[int | str]:
+    """A file's name will do in place of its id, but not as a number, which could be another image's id."""
     if "image_id" in item.metadata:
-        own = item.metadata["image_id"]
-        return (own,) if own == item.id else (own, item.id)
-    return (item.id, int(item.id)) if item.id.isascii() and item.id.isdigit() else (item.id,)
+        return list(dict.fromkeys([item.metadata["image_id"], item.id]))
+    return sorted(file_ids([item.id]), key=str)
 
 
 def _state(path: Path) -> tuple[int, int]:

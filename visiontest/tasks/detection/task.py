@@ -21,6 +21,7 @@ from visiontest.engine.case import Case
 from visiontest.engine.task import Task
 from visiontest.kinds import instances
 from visiontest.kinds.checking import checked
+from visiontest.kinds.class_map import CLASS_NAMES
 from visiontest.kinds.instances import Instances
 from visiontest.kinds.object_masks import ObjectMasks
 from visiontest.runner.caller import Check
@@ -42,7 +43,7 @@ class Detection(Task):
     """`truths` are the dataset's, from `read_truths`."""
 
     def __init__(self, dataset: Dataset, truths: list[Instances], rules: Rules, classes: Any = None) -> None:
-        self.rules, self.classes = rules, Classes(truths, classes)
+        self.rules, self.classes = rules, Classes(truths, classes, dataset[0].metadata.get(CLASS_NAMES))
         lacking = [item.id for item, truth in zip(dataset, truths, strict=True) if not _all_outlined(truth)]
         if rules.masks and lacking:
             raise InputError(

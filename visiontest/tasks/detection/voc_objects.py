@@ -1,18 +1,36 @@
-"""The objects in one of PASCAL VOC's XML files."""
+"""The objects in PASCAL VOC's XML files."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
 from visiontest.base.errors import InputError
+from visiontest.core.item import Item
+from visiontest.formats.images import image_size
 from visiontest.formats.text import is_number, read_text
 from visiontest.kinds.instances import Instances
+from visiontest.tasks.detection.annotated import AnnotatedItem, ClassNames, file_ids
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 
-def read_objects(file: Path) -> Instances:
+def annotated_items(files: Mapping[str, tuple[Path, Path]], usual: Sequence[str]) -> list[Item]:
+    """From each id's image and XML file. `usual` are VOC's own classes, with the background first."""
+    read = {item_id: _read_objects(file) for item_id, (_, file) in files.items()}
+    used = {name for objects in read.values() for name in objects["labels"].tolist()}
+    names = ClassNames(enumerate(usual[1:], 1) if used <= set(usual[1:]) else enumerate(sorted(used)))
+    numbers, all_ids = {name: number for number, name in names.items()}, file_ids(files)
+    items: list[Item] = []
+    for item_id, (image, file) in files.items():
+        labels = np.array([numbers[name] for name in read[item_id]["labels"].tolist()], np.int64)
+        objects = Instances(read[item_id], labels=labels, names=names)
+        items.append(AnnotatedItem(item_id, image, image_size(image), objects, str(file), all_ids))
+    return items
+
+
+def _read_objects(file: Path) -> Instances:
     """With names for labels. VOC counts pixels from 1 and includes both ends, so a box's corner is one less."""
     try:
         annotation = ElementTree.fromstring(read_text(file).lstrip())

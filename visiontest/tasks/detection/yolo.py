@@ -16,7 +16,7 @@ from visiontest.formats.images import IMAGE_SUFFIXES, image_size
 from visiontest.formats.text import Row, TextTable, is_number, read_table, read_text
 from visiontest.kinds.instances import Instances
 from visiontest.kinds.object_masks import ObjectMasks, Polygons
-from visiontest.tasks.detection.annotated import AnnotatedItem, ClassNames
+from visiontest.tasks.detection.annotated import AnnotatedItem, ClassNames, file_ids
 
 # Exports round a little past the image's edge.
 _SLACK = 0.01
@@ -69,7 +69,7 @@ def yolo(yaml: str | Path, split: str = "val", *, images: str | Path | None = No
         raise MissingData(f"The split {split!r} of {path} has no image with a label file{first}. Put them there.")
     names, top = _names(settings, roots, path), Path(os.path.commonpath([file.parent for file in files]))
     ids, elsewhere = {file: file_id(file, top) for file in files}, images and as_folder(images)
-    all_ids = frozenset([*ids.values(), *(int(own) for own in ids.values() if own.isascii() and own.isdigit())])
+    all_ids = file_ids(ids.values())
     items = []
     for file, place in files.items():
         if not (image := elsewhere / file.relative_to(top) if elsewhere else file).is_file():

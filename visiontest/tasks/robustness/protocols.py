@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from visiontest.base.errors import InputError, unknown
+from visiontest.base.errors import InputError
 from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.evidence import worst_gallery
 from visiontest.core.metric import Metric
@@ -23,11 +23,7 @@ from visiontest.tasks.classification.answers import RATES, Classification, make_
 from visiontest.tasks.classification.recognition import ClassifierSpace
 from visiontest.tasks.contours.search_space import ContourSpace
 from visiontest.tasks.robustness.named_metrics import MetricsTask
-from visiontest.tasks.segmentation.ignoring import ignored_values, ignoring
-
-_NOTHING_TO_IGNORE = (
-    "ignore= leaves pixels out of the scores of masks and class maps, and there are none. Leave it out."
-)
+from visiontest.tasks.robustness.named_tasks import NOTHING_TO_IGNORE, checked_task, prepared, task_for
 
 
 def sweep(
@@ -137,11 +133,11 @@ def sweep(
     """
     if (metrics is None) == (task is None):
         raise InputError("sweep takes either metrics= or task=, which has metrics of its own. Give one of them.")
-    dataset, task = as_dataset(dataset), MetricsTask(metrics) if task is None else _checked(task)
+    dataset, task = as_dataset(dataset), MetricsTask(metrics) if task is None else checked_task(task)
     runner = Runner(algorithms, seed=seed, jobs=jobs)
     plan = make_plan(degradations, severities, strengths, usual=task.degradations)
     with runner:
-        dataset, stated = _prepared(task, runner, dataset, ignore)
+        dataset, stated = prepared(task, runner, dataset, ignore)
         run = Sweep(task, runner, dataset, plan, repeats=repeats)
     builder = run.record({"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe(), **stated})
     for group in run.groups:
@@ -183,14 +179,16 @@ def breaking_point(
     ----------
     algorithms : callable, Algorithm or dict of str to them
         One algorithm, or several by name. They are called as by `image_recognition` for the two rates below, as by
-        `sweep` for any other metric, and as by `contour_recognition` under contour degradations.
+        its own protocol or `sweep` for any other metric,
+        and as by `contour_recognition` under contour degradations.
     dataset : Dataset
         The images or shapes, with the labels or truth that the metric needs.
     limit : float
         The worst value of the metric that still passes. Write 90% as 0.9.
     metric : str, Metric or dict
-        `"recognition_rate"`; `"agreement"` with the answer for the clean image, which needs no labels; or one metric
-        as `sweep` takes it. With `task`, it is the name of one of the task's metrics, if it has several.
+        `"recognition_rate"`; `"agreement"` with the answer for the clean image, which needs no labels; a metric of
+        another protocol, such as `"ap"` (of boxes) or `"miou"`; or one metric as `sweep` takes it.
+        With `task`, it is the name of one of the task's metrics, if it has several.
         Contours are scored by `"recognition_rate"` alone.
     task : Task, optional
         A `vt.Task`, as for `sweep`.
@@ -204,7 +202,7 @@ def breaking_point(
     steps : int
         The scan has this many even steps; the answer is found to an eighth of one.
     classes : sequence, optional
-        The class of each score that a classifier returns, as for `image_recognition`.
+        As for `image_recognition`, `object_detection` or `semantic_segmentation`, whose metric is searched.
     contours : dict, optional
         Options of `contour_recognition`, such as `{"aligned": True}`. Giving it, even empty, says that your own
         degradation functions act on contours.
@@ -259,7 +257,7 @@ def breaking_point(
     is_rate = task is None and isinstance(metric, str) and metric in RATES
     is_contours = contours is not None or (chosen and all(contour.is_built_in(c.degrade) for c in chosen.values()))
     if ignore is not None and (is_contours or is_rate):
-        raise InputError(_NOTHING_TO_IGNORE)
+        raise InputError(NOTHING_TO_IGNORE)
     if is_contours:
         if metric != "recognition_rate" or classes is not None or task is not None:
             raise InputError("Contours are scored by recognition_rate alone. Leave out metric=, task= and classes=.")
@@ -272,39 +270,11 @@ def breaking_point(
             )
         reader = make_reader(dataset, classes, use_labels=metric == "recognition_rate")
         space = ClassifierSpace(Classification(reader), runner, dataset, degradations, up_to, repeats)
-    elif classes is not None:
-        raise InputError("classes= is for the metrics 'recognition_rate' and 'agreement'. Leave it out.")
     else:
-        if task is None:
-            task = MetricsTask(metric, also_known=RATES)
-            if len(task.metrics) != 1:
-                raise InputError(f"breaking_point got {len(task.metrics)} metrics, and has one limit. Give one metric.")
-            (metric,) = task.metrics
-        elif metric == "recognition_rate" and len(_checked(task).metrics) == 1:  # the default
-            (metric,) = task.metrics
-        if not isinstance(metric, str) or metric not in _checked(task).metrics:
-            raise unknown(f"metric of the task {task.name!r}", metric, task.metrics)
+        task, metric = task_for(metric, task, dataset, classes, ignore)
         with runner:
-            dataset, stated = _prepared(task, runner, dataset, ignore)
+            dataset, stated = prepared(task, runner, dataset, ignore)
             space = ImageSpace(task, runner, dataset, metric, degradations, up_to, repeats)
             space.recipe |= stated
             return find_breaking_points(space, dataset, limit, steps, repeats)
     return find_breaking_points(space, dataset, limit, steps, repeats)
-
-
-def _prepared(task: Task, runner: Runner, dataset: Dataset, ignore: Any) -> tuple[Dataset, dict[str, Any]]:
-    """The dataset with its ignored pixels, and what the recipe must say of them."""
-    values = [] if ignore is None else ignored_values(ignore)
-    if ignore is not None:
-        if isinstance(task, MetricsTask) and not task.can_ignore_pixels:
-            raise InputError(_NOTHING_TO_IGNORE)
-        dataset = ignoring(dataset, values)
-    if isinstance(task, MetricsTask):
-        task.prepare(runner, dataset)
-    return dataset, {"ignore": values} if values else {}
-
-
-def _checked(task: Task) -> Task:
-    if not isinstance(task, Task):
-        raise InputError(f"task={task!r:.60} is not a task. Make one with vt.Task(name, metrics=...).")
-    return task

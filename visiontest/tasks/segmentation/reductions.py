@@ -62,7 +62,8 @@ class _MeanOverClasses:
     weight: Callable[[Rows, Rows], Rows]
 
     def reduction(self) -> Reduction:
-        return Reduction(pool=self.pool, per_item=self.per_item, defined=self.defined, condense=self.condense)
+        steps = {name: getattr(self, name) for name in ("pool", "per_item", "defined", "condense")}
+        return Reduction(**steps, by_influence=True)
 
     def pool(self, rows: Rows) -> float:
         if _is_condensed(rows):
@@ -124,4 +125,5 @@ miou_absent_as_zero = Reduction(
     pool=lambda rows, *, classes: _SUM_OF_IOUS.pool(rows) / classes,
     per_item=lambda rows, *, classes: _SUM_OF_IOUS.per_item(rows) / classes,
     condense=_SUM_OF_IOUS.condense,
+    by_influence=True,
 )

@@ -109,7 +109,7 @@ def semantic_segmentation(
         if not item.has_image:
             item.image  # noqa: B018  it says which file is missing, before any work is done
     plan = Plan() if any(is_saved) else make_plan(degradations, severities, strengths)
-    sweep = Sweep(task, runner, dataset, plan, repeats=repeats)
+    sweep = Sweep(task, runner, dataset, plan, repeats=repeats, areas=["miou"])
     builder = sweep.record({"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe()})
     confusions: dict[str, dict[str, Pairs]] = {name: {} for name in runner.algorithms}
     for group in sweep.groups:

@@ -10,6 +10,14 @@ from visiontest.tasks.contours.datasets import (
     mpeg7 as mpeg7,
 )
 from visiontest.tasks.contours.silhouettes import silhouettes as silhouettes
+from visiontest.tasks.correspondence.built_in import motorcycle as motorcycle, warped_pairs as warped_pairs
+from visiontest.tasks.correspondence.published import (
+    hpatches as hpatches,
+    kitti2015 as kitti2015,
+    middlebury_flow as middlebury_flow,
+    middlebury_stereo as middlebury_stereo,
+    oxford_affine as oxford_affine,
+)
 from visiontest.tasks.edges.datasets import bsds500 as bsds500
 from visiontest.tasks.motion.oxford import vgg_multiview as vgg_multiview
 from visiontest.tasks.motion.sequences import sequence as sequence

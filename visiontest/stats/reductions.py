@@ -67,6 +67,7 @@ _BUILT_IN = frozenset(_registered)
 # A saved result may be opened before its task has been imported.
 _MODULES = {
     "classification": "visiontest.tasks.classification.calibration",
+    "correspondence": "visiontest.tasks.correspondence.reductions",
     "detection": "visiontest.tasks.detection.reductions",
     "edges": "visiontest.tasks.edges.reductions",
     "retrieval": "visiontest.tasks.retrieval.reductions",

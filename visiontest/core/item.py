@@ -73,8 +73,8 @@ def _as_text(source: Source) -> str:
 class Item:
     """An image with its id, label and truth.
 
-    `image`, `label` and each entry of `truth` may be a function without arguments that loads it. Only the label is
-    kept, so memory does not grow with a dataset, and every reader gets its own copy.
+    An image, the `label` and each entry of `truth` may be a function without arguments that loads it. Only the label
+    is kept, so memory does not grow with a dataset, and every reader gets its own copy.
 
     Parameters
     ----------
@@ -82,6 +82,8 @@ class Item:
         Its name in the dataset, in results and in baselines.
     image : ndarray or callable, optional
         H×W or H×W×C. Leave it out for an item that has none, such as a shape given as points.
+    second_image : ndarray or callable, optional
+        The other image of a pair: the next frame, the right view, or another view of the scene.
     label : str, number or callable, optional
         Its class.
     truth : dict, optional
@@ -92,7 +94,7 @@ class Item:
         What this version of the item was made under, such as `{"angle": 30}`. They become axes of a result.
     sources : list of Path, str or callable, optional
         What the item is made from, for baselines: files as `Path`, whose bytes count, and text that names a recipe, or
-        a function that gives it. They stand for the image and for truth given as a function; truth given as a value
+        a function that gives it. They stand for the images and for truth given as a function; truth given as a value
         counts too, to six decimals. By default the arrays themselves are hashed.
 
     Examples
@@ -110,6 +112,7 @@ class Item:
         id: str,
         *,
         image: Array | Callable[[], Array] | None = None,
+        second_image: Array | Callable[[], Array] | None = None,
         label: AxisValue | Callable[[], AxisValue | None] | None = None,
         truth: Mapping[str, Any] | None = None,
         metadata: Mapping[str, Any] | None = None,
@@ -123,7 +126,7 @@ class Item:
         self.truth = Truth(self.id, truth or {})
         self.metadata: Mapping[str, Any] = dict(metadata or {})
         self.conditions: Where = {k: axis_value(k, v) for k, v in conditions.items()} if conditions else {}
-        self._image = image
+        self._image, self._second_image = image, second_image
         self._sources = sources
         self._fingerprint: str | None = None
 
@@ -145,6 +148,21 @@ class Item:
         return self._image() if callable(self._image) else self._image.copy()
 
     @property
+    def is_pair(self) -> bool:
+        """Whether the item has a second image. Asking does not load it."""
+        return self._second_image is not None
+
+    @property
+    def second_image(self) -> Array:
+        """The other image of a pair, loaded or copied anew each time. It raises `InputError` where there is none."""
+        if self._second_image is None:
+            raise InputError(
+                f"Item {self.id!r} has no second image. Pass second_images= to folder() or from_arrays(), "
+                "or make pairs with vt.datasets.warped_pairs(dataset)."
+            )
+        return self._second_image() if callable(self._second_image) else self._second_image.copy()
+
+    @property
     def fingerprint(self) -> str:
         """A hash of what the item is made from, of its truth and of its label."""
         if self._fingerprint is None:
@@ -159,6 +177,7 @@ class Item:
             return list(map(_as_text, self._sources)), {} if is_whole else self.truth.in_memory()
         truth = dict(self.truth)
         parts = [str(describe(self.image))] if self.has_image else []
+        parts += [f"second image {describe(self.second_image)}"] if self.is_pair else []
         unseen = {key: value for key, value in truth.items() if any(map(is_foreign_array, leaves(value)))}
         return parts + [f"{key} {describe(truth[key])}" for key in sorted(truth)], unseen
 
@@ -172,6 +191,7 @@ class Item:
         """
         twin = copy.copy(self)
         twin._image = np.asarray(self.image) if self.has_image else None
+        twin._second_image = np.asarray(self.second_image) if self.is_pair else None
         twin.truth = Truth(self.id, dict(self.truth))
         twin.label, twin._fingerprint = self.label, self.fingerprint
         # Functions would take along all that they read from.

@@ -1,5 +1,6 @@
 """Outputs that an algorithm wrote earlier."""
 
+from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +19,7 @@ class Precomputed:
     ----------
     folder : str or Path
         A folder or archive with one image, `.npy` or `.mat` file for each item, named by the item's id. Its name
-        becomes the algorithm's.
+        becomes the algorithm's. Optical flow, stereo and feature matching also read their own fields' formats.
 
     Examples
     --------
@@ -32,10 +33,19 @@ class Precomputed:
     def __init__(self, folder: str | Path) -> None:
         self.folder = as_folder(folder)
         self.name = Path(folder).absolute().name
+        self._suffixes: Collection[str] = MAP_SUFFIXES
+        self._reader: Callable[[Path], Array] = read_map
+        self._usual = ".png or .npy"
+
+    def _read_by(self, reader: Callable[[Path], Array], suffixes: Collection[str], usual: str) -> "Precomputed":
+        """The same folder in a task's own formats. `usual` names some suffixes, for a message."""
+        twin = Precomputed(self.folder)
+        twin.name, twin._suffixes, twin._reader, twin._usual = self.name, suffixes, reader, usual
+        return twin
 
     @cached_property
     def _files(self) -> dict[str, list[Path]]:
-        files, top = list_files(self.folder, MAP_SUFFIXES), self.folder
+        files, top = list_files(self.folder, self._suffixes), self.folder
         found: dict[str, list[Path]] = {}
         for path in files:
             found.setdefault(file_id(path, top), []).append(path)
@@ -68,13 +78,13 @@ class Precomputed:
         paths = self._files.get(item_id, [])
         if not paths:
             raise MissingData(
-                f"{self.folder} has no output for item {item_id!r}. Save it there as {item_id}.png or .npy."
+                f"{self.folder} has no output for item {item_id!r}. Save it there as {item_id}{self._usual}."
             )
         if len(paths) > 1:
             raise InputError(
                 f"Item {item_id!r} has the outputs {listing(p.name for p in paths)} in {self.folder}. Keep one."
             )
-        return read_map(paths[0])
+        return self._reader(paths[0])
 
     def __repr__(self) -> str:
         return f"Precomputed({str(self.folder)!r})"

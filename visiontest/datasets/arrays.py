@@ -16,6 +16,7 @@ from visiontest.formats.images import check_image_options
 def from_arrays(
     images: Iterable[ArrayLike] | None = None,
     *,
+    second_images: Iterable[ArrayLike] | None = None,
     labels: Iterable[Any] | None = None,
     ids: Iterable[object] | None = None,
     truth: Mapping[str, Iterable[Any]] | None = None,
@@ -33,6 +34,8 @@ def from_arrays(
     images : iterable of array-like or PIL image, optional
         Each H×W or H×W×C with 1, 3 or 4 channels, as integers or as floats in [0, 1]. A tensor may also be C×H×W. They
         are copied.
+    second_images : iterable of array-like or PIL image, optional
+        The other image of each pair, for optical flow, stereo and feature matching.
     labels : iterable of str or number, optional
         Each item's class. They may be a tensor.
     ids : iterable, optional
@@ -62,7 +65,7 @@ def from_arrays(
     (['0', '1'], 'day', 255)
     """
     check_image_options(color, None)
-    given = {"images": images, "labels": labels, "ids": ids}
+    given = {"images": images, "second_images": second_images, "labels": labels, "ids": ids}
     given |= {f"truth[{key!r}]": values for key, values in (truth or {}).items()}
     given |= {f"metadata[{key!r}]": values for key, values in (metadata or {}).items()}
     columns: dict[str, Sequence[Any]] = {key: list(values) for key, values in given.items() if values is not None}
@@ -78,6 +81,7 @@ def from_arrays(
             Item(
                 item_id,
                 image=own_copy(row["images"], item_id, color) if "images" in row else None,
+                second_image=own_copy(row["second_images"], item_id, color) if "second_images" in row else None,
                 label=plain_value(row.get("labels")),
                 truth={key: _own_storage(row[f"truth[{key!r}]"]) for key in truth or {}},
                 metadata={key: _plain_metadata(row[f"metadata[{key!r}]"]) for key in metadata or {}},

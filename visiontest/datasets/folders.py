@@ -14,7 +14,7 @@ from visiontest.datasets.class_coding import class_coding
 from visiontest.datasets.coordinate_tables import read_coordinates
 from visiontest.datasets.folder_labels import TABLE_NAMES, Labels, find_labels, find_splits, first_release_labels
 from visiontest.datasets.locate import call_expression
-from visiontest.datasets.truth_files import TABLE_SUFFIXES, find_truth_files, truth_loaders
+from visiontest.datasets.truth_files import TABLE_SUFFIXES, find_second_images, find_truth_files, truth_loaders
 from visiontest.formats.files import as_folder, file_id, is_archive, list_files
 from visiontest.formats.images import IMAGE_SUFFIXES, check_image_options, read_image
 
@@ -22,6 +22,7 @@ from visiontest.formats.images import IMAGE_SUFFIXES, check_image_options, read_
 def folder(
     path: str | Path,
     *,
+    second_images: str | Path | None = None,
     labels: Labels = "auto",
     truth: Mapping[str, str | Path] | None = None,
     color: str | None = None,
@@ -37,15 +38,18 @@ def folder(
     ----------
     path : str or Path
         The folder or archive. Subfolders are read too. An item's id is its file's path below it, without the suffix.
+    second_images : str or Path, optional
+        A folder with the other image of each pair, under the first one's name: the next frame, or the right view.
     labels : str, Path, callable or None
         Where the classes come from: `"subfolder"`, the first below any split; `"filename"`, the name without its last
         number (`bat` for `bat-12.gif`); the path of a table of files and labels; a function of the item's id; or None,
         for no labels. `"auto"` takes a `labels.csv`, `_classes.csv`, `metadata.csv` or `metadata.jsonl` in the folder
         or in each split's, else subfolders, else file names if all are numbered and they give several classes.
     truth : dict of str to str or Path, optional
-        For `mask`, `class_map`, `boundaries`, `segmentations`, `points` or `boxes`, a folder with a file for each
-        image, under the image's name. For `boundaries` and `segmentations`, a subfolder of that name holds one map for
-        each annotator. The files of `mask` also give `class_map`, with any classes that they have.
+        For `mask`, `class_map`, `boundaries`, `segmentations`, `points`, `boxes`, `flow`, `disparity` or `homography`,
+        a folder with a file for each image, under the image's name. For `boundaries` and `segmentations`, a subfolder
+        of that name holds one map for each annotator. The files of `mask` also give `class_map`, with any classes that
+        they have.
     color : {"rgb", "gray"}, optional
         Convert every image. By default each is as its file has it.
     depth : {"stored"}, optional
@@ -92,13 +96,17 @@ def folder(
         )
     top = _contents(as_folder(path), Path(path))
     truth_folders = {key: _contents(as_folder(place), Path(place)) for key, place in truth.items()}
-    if not (files := _item_files(top, list(truth_folders.values()), labels)):
+    second_folder = None if second_images is None else _contents(as_folder(second_images), Path(second_images))
+    if second_folder == top:
+        raise InputError(f"second_images= is {path} too, so each image would be paired with itself. Name another.")
+    if not (files := _item_files(top, [*truth_folders.values(), *filter(None, [second_folder])], labels)):
         raise InputError(f"{path} holds no images. The suffixes read are {', '.join(sorted(IMAGE_SUFFIXES))}.")
     ids = [file_id(file, top) for file in files]
     splits = find_splits(ids)
     labelling = find_labels(labels, top, ids, splits)
     hashed_labels = first_release_labels(ids) if labelling.by_path else labelling.labels
     truth_files = {key: find_truth_files(key, place, ids) for key, place in sorted(truth_folders.items())}
+    seconds = find_second_images(second_folder, ids) if second_folder else {}
     # An option counts in the fingerprint only where it is given, so that earlier baselines still hold.
     recipe = [f"{name} {value}" for name, value in (("color", color), ("depth", depth)) if value]
     recipe += ["class_map"] if "class_map" in truth else []
@@ -107,21 +115,25 @@ def folder(
     for item_id, file in zip(ids, files, strict=True):
         own = {key: found[item_id] for key, found in truth_files.items()}
         entries = truth_loaders(own, file, coding)
+        second = seconds.get(item_id)
         is_image = file.suffix.lower() in IMAGE_SUFFIXES
         stated = {"split": splits.get(item_id), "class_names": coding.names}
         item = _FolderItem(
             item_id,
             image=partial(read_image, file, color=color, depth=depth) if is_image else None,
+            second_image=partial(read_image, second, color=color, depth=depth) if second else None,
             label=labelling.labels.get(item_id),
             truth=entries if is_image else {**entries, "points": partial(read_coordinates, file, "points")},
             metadata={**labelling.facts.get(item_id, {}), **{key: value for key, value in stated.items() if value}},
-            sources=[file, *(source for paths in own.values() for source in paths), *recipe],
+            sources=[file, *filter(None, [second]), *(source for paths in own.values() for source in paths), *recipe],
         )
         item.hashed_label = hashed_labels.get(item_id)
         items.append(item)
     options: dict[str, object] = {"truth": {key: str(place) for key, place in truth.items()}} if truth else {}
     if labels != "auto" and not callable(labels):
         options["labels"] = labels and str(labels)
+    if second_images is not None:
+        options["second_images"] = str(second_images)
     given = {"color": color, "depth": depth, "ignore": ignore, "classes": classes}
     options |= {name: _plain(value) for name, value in given.items() if value is not None}
     dataset = Dataset(items, name=Path(path).absolute().name, expression=call_expression("folder", path, **options))
@@ -140,9 +152,9 @@ class _FolderItem(Item):
         return self._fingerprint
 
 
-def _item_files(top: Path, truth_folders: Sequence[Path], labels: Labels) -> list[Path]:
+def _item_files(top: Path, other_folders: Sequence[Path], labels: Labels) -> list[Path]:
     """The images, or else the tables other than those of labels."""
-    files = [p for p in list_files(top) if not any(p.is_relative_to(t) and t != top for t in truth_folders)]
+    files = [p for p in list_files(top) if not any(p.is_relative_to(t) and t != top for t in other_folders)]
     if images := [p for p in files if p.suffix.lower() in IMAGE_SUFFIXES]:
         return images
     named = Path(labels).expanduser().resolve() if isinstance(labels, str | Path) else None

@@ -1,6 +1,6 @@
 """Finding each image's truth files, and reading them when they are needed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,27 +11,38 @@ from visiontest.datasets.berkeley_truth import is_berkeley_truth, read_berkeley_
 from visiontest.datasets.class_coding import ClassCoding
 from visiontest.datasets.coordinate_tables import COLUMNS, read_coordinates
 from visiontest.datasets.mask_files import read_regions
+from visiontest.datasets.pair_files import PAIR_TRUTHS
 from visiontest.formats.files import file_id, list_files
-from visiontest.formats.images import MAP_SUFFIXES, exif_orientation, read_image, read_map, upright
+from visiontest.formats.images import IMAGE_SUFFIXES, MAP_SUFFIXES, exif_orientation, read_image, read_map, upright
 from visiontest.kinds.class_map import IGNORED_PIXELS
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt"})
 _BY_ANNOTATOR = ("boundaries", "segmentations")
-_KEYS = ("mask", "class_map", *_BY_ANNOTATOR, *COLUMNS)
+_KEYS = ("mask", "class_map", *_BY_ANNOTATOR, *COLUMNS, *PAIR_TRUTHS)
+_SUFFIXES = dict.fromkeys(COLUMNS, TABLE_SUFFIXES) | {key: files.suffixes for key, files in PAIR_TRUTHS.items()}
 
 
 def find_truth_files(key: str, place: Path, ids: Sequence[str]) -> dict[str, list[Path]]:
     if key not in _KEYS:
         raise unknown("truth", key, _KEYS)
+    return _files_by_id(key, place, ids, _SUFFIXES.get(key, MAP_SUFFIXES), "truth file")
+
+
+def find_second_images(place: Path, ids: Sequence[str]) -> dict[str, Path]:
+    found = _files_by_id("second image", place, ids, IMAGE_SUFFIXES, "second image")
+    return {item_id: found[item_id][0] for item_id in ids}
+
+
+def _files_by_id(
+    key: str, place: Path, ids: Sequence[str], suffixes: Collection[str], noun: str
+) -> dict[str, list[Path]]:
     known, found = set(ids), dict[str, list[Path]]()
-    for path in list_files(place, TABLE_SUFFIXES if key in COLUMNS else MAP_SUFFIXES):
+    for path in list_files(place, suffixes):
         name = file_id(path, place)
         found.setdefault(name if name in known else name.rpartition("/")[0], []).append(path)
     if missing := [item_id for item_id in ids if item_id not in found]:
         empty = " An image without boxes has an empty one." if key == "boxes" else ""
-        raise MissingData(
-            f"{place} has no {key} for {listing(missing, 5)}. Name each truth file after its image.{empty}"
-        )
+        raise MissingData(f"{place} has no {key} for {listing(missing, 5)}. Name each {noun} after its image.{empty}")
     if key not in _BY_ANNOTATOR and (double := [i for i in ids if len(found[i]) > 1]):
         raise InputError(f"{place} has several {key} files for {listing(double, 5)}. Keep one for each image.")
     return found
@@ -46,6 +57,8 @@ def truth_loaders(
     for key, paths in files.items():
         if key in COLUMNS:
             loaders[key] = partial(read_coordinates, paths[0], key)
+        elif key in PAIR_TRUTHS:
+            loaders[key] = partial(PAIR_TRUTHS[key].read, paths[0])
         elif key in _BY_ANNOTATOR:
             loaders[key] = partial(_annotations, key, paths, image)
         else:

@@ -12,6 +12,7 @@ from visiontest.core.item import Item
 from visiontest.core.transform import STILL
 from visiontest.degradations.condition import Condition
 from visiontest.degradations.degradation import Degraded
+from visiontest.degradations.pairs import DegradedPair
 from visiontest.kinds.by_name import move_truth
 from visiontest.kinds.checking import checked, pixel_map
 from visiontest.kinds.class_map import IGNORED_PIXELS
@@ -28,6 +29,8 @@ class Case:
         The dataset's item, with its `id`, `label` and `metadata`.
     image, clean_image : ndarray
         The algorithm's input, and the item's own image. Both are read-only.
+    second_image : ndarray or None
+        The algorithm's other input, in a task on pairs of images.
     truth : mapping
         The item's truth, moved with the image.
     transform : Transform
@@ -53,12 +56,13 @@ class Case:
         _clean_image: Array,
         _condition: Condition,
         _repeat: int,
-        _degraded: Degraded,
+        _degraded: Degraded | DegradedPair,
         _clean_output: Callable[[], Any],
     ) -> None:
         self.item, self.clean_image = _item, _clean_image
         self.degradation, self.strength, self.where = _condition.name, _condition.strength, _condition.where(_repeat)
         self.image: Array = _degraded.image
+        self.second_image: Any = _degraded.second_image if isinstance(_degraded, DegradedPair) else None
         self.truth: Mapping[str, Any] = _degraded.truth
         self.transform: Warp = _degraded.transform
         self.setting: dict[str, Any] = {}

@@ -17,6 +17,7 @@ from visiontest.core.seeds import stable_hash
 from visiontest.core.where import in_words
 from visiontest.degradations.condition import CLEAN, Condition
 from visiontest.degradations.degradation import Degraded
+from visiontest.degradations.pairs import DegradedPair
 from visiontest.engine.case import Case
 from visiontest.engine.constant import digest
 from visiontest.engine.findings import Entrant, Findings, Request, uneven_rows
@@ -135,6 +136,8 @@ class ItemWork:
     def __post_init__(self) -> None:
         self.item: Item = copy.copy(self.request.item)
         self.item.truth = self.item.truth.remembered()
+        if callable(load_second := self.item._second_image):
+            self.item._second_image = functools.cache(lambda: _read_only(load_second()))
         self.image: Any = None
         if self.item.has_image or not all(isinstance(c.algorithm.fn, Precomputed) for c in self.callers.values()):
             self.image = _read_only(self.item.image)
@@ -145,15 +148,15 @@ class ItemWork:
         self._shared: dict[Any, Any] = {}
         self._changed = {CLEAN}
 
-    def degrade(self, condition: Condition, repeat: int) -> Degraded:
+    def degrade(self, condition: Condition, repeat: int) -> Degraded | DegradedPair:
         made = self.loop.task._degrade(self.item, self.image, condition, self.loop.seed, repeat)
-        if condition not in self._changed and not np.array_equal(made.image, self._clean_input):
+        if condition not in self._changed and not all(map(np.array_equal, _images(made), self._clean_inputs)):
             self._changed.add(condition)
         return made._replace(image=_read_only(made.image))
 
     @functools.cached_property
-    def _clean_input(self) -> Any:
-        return self.loop.task._degrade(self.item, self.image, CLEAN, self.loop.seed, 0).image
+    def _clean_inputs(self) -> list[Any]:
+        return _images(self.loop.task._degrade(self.item, self.image, CLEAN, self.loop.seed, 0))
 
     def finish(self, with_controls: bool) -> dict[Entrant, Findings]:
         unchanged = tuple(self._rows[condition] for condition in self.entrants if condition not in self._changed)
@@ -166,22 +169,23 @@ class ItemWork:
     def _control_rows(self) -> Iterator[tuple[tuple[str, str], Any]]:
         """Not by a metric that reads the clean output, since there a control only agrees with itself."""
         for control, makers in self.loop.task._controls.items():
+            made: dict[object, tuple[Any, Case]] = {}
             for name in filter(self.loop.metrics.__contains__, makers):
-                case, metric = (
-                    Case(self.item, self.image, CLEAN, 0, self.degrade(CLEAN, 0), _no_output),
-                    self.loop.metrics[name],
-                )
-                case.shared = self._shared
+                make, metric = makers[name], self.loop.metrics[name]
                 assert metric.fn is not None
                 try:
-                    yield (control, name), as_rows([metric.fn(makers[name](case), case)], metric.columns)[0]
+                    if make not in made:
+                        case = Case(self.item, self.image, CLEAN, 0, self.degrade(CLEAN, 0), _no_output)
+                        case.shared = self._shared
+                        made[make] = _read_only(make(case)), case
+                    yield (control, name), as_rows([metric.fn(*made[make])], metric.columns)[0]
                 except _CleanCallFailed:
                     continue
                 except Exception as error:
                     error.add_note(f"In the metric {name!r}, for the control {control!r} on {_named(case)}.")
                     raise
 
-    def case(self, entrant: Entrant, condition: Condition, repeat: int, degraded: Degraded) -> Case:
+    def case(self, entrant: Entrant, condition: Condition, repeat: int, degraded: Degraded | DegradedPair) -> Case:
         case = Case(self.item, self.image, condition, repeat, degraded, functools.partial(self._clean_output, entrant))
         case.setting, case.shared = dict(entrant.setting), self._shared
         return case
@@ -270,6 +274,10 @@ class ItemWork:
 
 def _no_output() -> Any:
     raise _CleanCallFailed
+
+
+def _images(made: Degraded | DegradedPair) -> list[Any]:
+    return [made.image, made.second_image] if isinstance(made, DegradedPair) else [made.image]
 
 
 def _read_only(value: Any) -> Any:

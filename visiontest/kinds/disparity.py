@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from visiontest.core.arrays import Array, Shape
+from visiontest.core.arrays import Array, Mask, Shape
 from visiontest.core.deformation import Warp
 from visiontest.core.views import Picture
 from visiontest.kinds import flow
 from visiontest.kinds.checking import WrongForm, pixel_map
-from visiontest.kinds.sheet import Sheet
+from visiontest.kinds.error_map import error_map
+from visiontest.kinds.sheet import FOUND, Sheet
 
 
 def check(value: Any, shape: Shape | None = None) -> Array:
@@ -29,9 +30,26 @@ def move(value: Any, warp: Warp, before: Shape, after: Shape) -> Array:
     return np.copysign(np.hypot(u, v), sign).reshape(u.shape + values.shape[2:])
 
 
+def move_apart(values: Array, first: Warp, second: Warp, before: Shape, after: Shape) -> Array:
+    """As `flow.move_apart`, for movements that keep the pair rectified."""
+    offsets = np.where(is_known(values), values, np.nan)
+    return -flow.move_apart(np.dstack([-offsets, np.zeros_like(offsets)]), first, second, before, after)[..., 0]
+
+
 def draw(image: Array, found: Array, truth: Any, caption: str) -> list[Picture]:
     maps = {"its output": found} | ({} if truth is None else {"truth": check(truth)})
-    maps = {name: np.nan_to_num(values, posinf=0, neginf=0) for name, values in maps.items()}
-    largest = max(float([*maps.values()][-1].max()), 1e-9)
-    drawn = (Sheet(values / largest).picture(f"{name}: white is {largest:.3g} px") for name, values in maps.items())
-    return [Sheet(image).picture(caption), *drawn]
+    maps = {name: np.where(is_known(values), values, np.nan) for name, values in maps.items()}
+    largest = max(float(np.nan_to_num([*maps.values()][-1]).max()), 1e-9)
+    pictures = [Sheet(image).picture(caption)]
+    for name, values in maps.items():
+        holes = np.isnan(values)
+        legend = f"{name}: white is {largest:.3g} px" + (", and pink has no value" if holes.any() else "")
+        pictures.append(Sheet(values / largest).fill(holes, FOUND).picture(legend))
+    if truth is not None:
+        pictures.append(error_map(np.abs(maps["its output"] - maps["truth"]), ~np.isnan(maps["truth"])))
+    return pictures
+
+
+def is_known(values: Array) -> Mask:
+    """NaN, infinity and negative values are holes."""
+    return (values >= 0) & (values < np.inf)

@@ -9,8 +9,9 @@ from visiontest.core.deformation import Warp
 from visiontest.core.views import Picture
 from visiontest.kinds import flow
 from visiontest.kinds.checking import WrongForm, pixel_map
-from visiontest.kinds.error_map import error_map
-from visiontest.kinds.sheet import FOUND, Sheet
+from visiontest.kinds.dense_pictures import error_map, small_picture, thinned
+
+_NO_VALUE = (0, 0.2, 0.55)
 
 
 def check(value: Any, shape: Shape | None = None) -> Array:
@@ -38,13 +39,13 @@ def move_apart(values: Array, first: Warp, second: Warp, before: Shape, after: S
 
 def draw(image: Array, found: Array, truth: Any, caption: str) -> list[Picture]:
     maps = {"its output": found} | ({} if truth is None else {"truth": check(truth)})
-    maps = {name: np.where(is_known(values), values, np.nan) for name, values in maps.items()}
+    maps = {name: thinned(np.where(is_known(values), values, np.nan)) for name, values in maps.items()}
     largest = max(float(np.nan_to_num([*maps.values()][-1]).max()), 1e-9)
-    pictures = [Sheet(image).picture(caption)]
+    pictures = [small_picture(image, caption)]
     for name, values in maps.items():
         holes = np.isnan(values)
-        legend = f"{name}: white is {largest:.3g} px" + (", and pink has no value" if holes.any() else "")
-        pictures.append(Sheet(values / largest).fill(holes, FOUND).picture(legend))
+        legend = f"{name}: white is {largest:.3g} px" + (", and blue has no value" if holes.any() else "")
+        pictures.append(small_picture(np.where(holes[..., None], _NO_VALUE, values[..., None] / largest), legend))
     if truth is not None:
         pictures.append(error_map(np.abs(maps["its output"] - maps["truth"]), ~np.isnan(maps["truth"])))
     return pictures

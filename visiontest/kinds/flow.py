@@ -11,8 +11,7 @@ from visiontest.core.transform import STILL, Transform
 from visiontest.core.views import Picture
 from visiontest.kinds import label_map
 from visiontest.kinds.checking import WrongForm, numbers, size
-from visiontest.kinds.error_map import error_map
-from visiontest.kinds.sheet import Sheet
+from visiontest.kinds.dense_pictures import error_map, small_picture, thinned
 
 _REMEDY = "Give (u, v) for each pixel, as H×W×2 or 2×H×W."
 # Middlebury's files mark unknown flow with a value above this.
@@ -67,18 +66,20 @@ def move_apart(field: Array, first: Warp, second: Warp, before: Shape, after: Sh
 def draw(image: Array, found: Array, truth: Any, caption: str) -> list[Picture]:
     """Hue is the direction, and saturation the length. Unknown flow is black."""
     fields = {"its output": found} | ({} if truth is None else {"truth": np.asarray(truth)[..., :2]})
-    vectors = {
-        name: np.where(_known(field), np.where(_known(field)[..., None], field, 0) @ [1, 1j], np.nan)
-        for name, field in fields.items()
-    }
+    vectors = {name: _as_complex(thinned(field)) for name, field in fields.items()}
     longest = float(np.nan_to_num(np.abs([*vectors.values()][-1])).max()) or 1
-    pictures = [Sheet(image).picture(caption)]
+    pictures = [small_picture(image, caption)]
     for name, vector in vectors.items():
         colors = _with_legend(_colors(vector / longest))
-        pictures.append(Sheet(colors).picture(f"{name}: the wheel's rim is {longest:.3g} px"))
+        pictures.append(small_picture(colors, f"{name}: the wheel's rim is {longest:.3g} px"))
     if truth is not None:
         pictures.append(error_map(np.abs(vectors["its output"] - vectors["truth"]), ~np.isnan(vectors["truth"])))
     return pictures
+
+
+def _as_complex(field: Array) -> Array:
+    known = _known(field)
+    return np.where(known, np.where(known[..., None], field, 0) @ [1, 1j], np.nan)
 
 
 def _colors(vectors: Array) -> Array:

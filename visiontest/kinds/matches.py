@@ -19,13 +19,14 @@ _MOST_DRAWN = 60
 
 def check(value: Any, shape: Shape | None = None) -> Floats:
     """As N×4 floats, from those or from the two images' points."""
-    if isinstance(value, list | tuple) and len(value) == 2 and all(map(_holds_points, value)):
+    is_two_sets = isinstance(value, list | tuple) and len(value) == 2 and all(map(_holds_points, value))
+    if isinstance(value, tuple) and value and (not is_two_sets or getattr(value[0], "shape", ()) == (3, 3)):
+        raise WrongForm(f"a tuple, not matches. {_REMEDY} Of cv2.findHomography, return only the first part.")
+    if is_two_sets:
         first, second = map(points.check, value)
         if len(first) != len(second):
             raise WrongForm(f"{len(first)} points of the first image and {len(second)} of the second. {_REMEDY}")
         return np.hstack([first, second])
-    if isinstance(value, tuple) and any(np.ndim(part) > 1 for part in value):
-        raise WrongForm(f"a tuple, not matches. {_REMEDY} Of cv2.findHomography, return only the first part.")
     rows = coordinate_rows(value, "matches", _REMEDY)
     if len(rows) and rows.shape[1:] != (4,):
         raise WrongForm(f"a {size(rows.shape)} array, not matches. {_REMEDY}")
@@ -40,6 +41,7 @@ def draw(first: Array, second: Array, matches: Floats, is_right: Mask, caption: 
     shown = np.unique(np.linspace(0, len(matches) - 1, min(len(matches), _MOST_DRAWN)).astype(int))
     lines = (matches[shown] + [0, 0, width, 0]).reshape(-1, 2, 2)
     sheet = Sheet(both, side=3 * SIDE, tone="dim")
+    sheet.strokes(np.array([[[width, 0], [width, len(both)]]]) - 0.5, (255, 255, 255))
     sheet.strokes(lines[is_right[shown]], _RIGHT).strokes(lines[~is_right[shown]], _WRONG)
     sample = f"; {len(shown)} are drawn" if len(shown) < len(matches) else ""
     legend = f"{is_right.sum()} right (green) and {(~is_right).sum()} wrong (red){sample}"

@@ -142,7 +142,7 @@ def _read_saved(path: Path) -> Array:
 
 
 class FeatureMatching(PairTask):
-    """`within` is the threshold in pixels, from 1 to 10, of its `matching_accuracy@…` and `corner_auc@…`."""
+    """`within` is the threshold in pixels of its `matching_accuracy@…` and `corner_auc@…`."""
 
     truth, files = "homography", PAIR_TRUTHS["homography"]._replace(read=_read_saved)
     uncontrolled, left_out, needs_one_size = ("correct_matches",), ("elastic_warp",), False
@@ -174,15 +174,15 @@ class FeatureMatching(PairTask):
         truth, rows, is_homography = case.truth["homography"], _as_matches(output, case), output.shape == (3, 3)
         errors, pixels = transfer_errors(truth, rows), np.rint(rows[:, :2]) @ [1, 1j]
         enough = 1 if is_homography else min(len(np.unique(pixels)) / self._min_matches, 1)
-        accuracies = [enough * np.count_nonzero(errors <= limit) / max(len(rows), 1) for limit in ACCURACY_THRESHOLDS]
+        accuracies = enough * (errors[:, None] <= [self._within, *ACCURACY_THRESHOLDS]).sum(axis=0) / max(len(rows), 1)
         corner_error = math.hypot(*case.second_image.shape[:2])
         if (found := output if is_homography else fit_homography(rows)) is not None:
             corners = homography.corners(case.image.shape)
             distances = transfer_errors(found, np.hstack([corners, Transform(truth)(corners)]))
             corner_error = min(float(distances.mean()), corner_error)
         return {
-            f"matching_accuracy@{self._within}": accuracies[ACCURACY_THRESHOLDS.index(self._within)],
-            "matching_accuracy@k": accuracies,
+            f"matching_accuracy@{self._within}": accuracies[0],
+            "matching_accuracy@k": accuracies[1:].tolist(),
             "matches": len(rows),
             "correct_matches": len(np.unique(pixels[errors <= 3])),
             "corner_error": corner_error,

@@ -6,7 +6,7 @@ from visiontest.core.arrays import Floats
 from visiontest.core.seeds import rng_for
 
 _THRESHOLD = 3.0
-_BATCH, _MOST_SAMPLES = 64, 4096
+_BATCH, _MOST_SAMPLES = 32, 4096
 # Sampling stops once a sample of four right matches has been missed with no more than this chance.
 _RISK = 1e-4
 _REFINEMENTS = 4
@@ -19,7 +19,8 @@ def transfer_errors(matrices: Floats, matches: Floats) -> Floats:
 
 def fit_homography(matches: Floats) -> Floats | None:
     """None where no four matches define one. The same matches give the same answer, in any order."""
-    matches = np.unique(matches, axis=0)
+    matches = matches[np.lexsort(matches.T)]
+    matches = matches[np.diff(matches, axis=0, prepend=np.nan).any(axis=1)]  # without repeats
     if len(matches) < 4:
         return None
     rng, best, least_cost, inliers = rng_for(0, "ransac"), None, np.inf, 0
@@ -29,16 +30,24 @@ def fit_homography(matches: Floats) -> Floats | None:
         if (1 - chance) ** drawn < _RISK:
             break
         candidates = _through_four(matches[rng.integers(len(matches), size=(_BATCH, 4))])
-        costs = _costs(candidates, matches)
-        if len(costs) and costs.min() < least_cost:
-            best, least_cost = candidates[costs.argmin()], costs.min()
+        if not len(candidates):
+            continue
+        # Four noisy points say little, so each batch's best is refined before it is compared.
+        refined = _refined(candidates[_costs(candidates, matches).argmin()], matches)
+        if (cost := _costs(refined, matches)) < least_cost:
+            best, least_cost = refined, float(cost)
             inliers = int(np.count_nonzero(transfer_errors(best, matches) <= _THRESHOLD))
-    if best is None:
-        return None
-    for _ in range(_REFINEMENTS):
-        kept = matches[transfer_errors(best, matches) <= _THRESHOLD]
-        best = _least_squares(kept) if len(kept) > 4 else best
     return best
+
+
+def _refined(matrix: Floats, matches: Floats) -> Floats:
+    fitted = np.zeros(len(matches), bool)
+    for _ in range(_REFINEMENTS):
+        kept = transfer_errors(matrix, matches) <= _THRESHOLD
+        if kept.sum() <= 4 or np.array_equal(kept, fitted):
+            break
+        matrix, fitted = _least_squares(matches[kept]), kept
+    return matrix
 
 
 def _squared_errors(matrices: Floats, matches: Floats) -> Floats:

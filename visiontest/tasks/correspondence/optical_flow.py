@@ -17,13 +17,7 @@ from visiontest.engine.case import Case
 from visiontest.kinds import flow
 from visiontest.kinds.checking import WrongForm
 from visiontest.runner.caller import Check
-from visiontest.tasks.correspondence.pair_task import (
-    PairSweep,
-    PairTask,
-    for_kernel,
-    nothing_to_score,
-    with_second_image,
-)
+from visiontest.tasks.correspondence.pair_task import PairSweep, PairTask, for_kernel, nothing_to_score
 
 METRICS = {
     "endpoint_error": Metric(
@@ -128,8 +122,7 @@ class OpticalFlow(PairTask):
         }
 
     def draw(self, output: Array, case: Case) -> list[Picture]:
-        truth = np.where(case.valid[..., None], case.truth["flow"], np.nan)
-        return with_second_image(flow.draw(case.image, output, truth, str(case._condition)), case)
+        return self._draw_dense(flow, output, case)
 
     def _check(self, case: Case) -> Check:
         return partial(_dense_flow, shape=case.image.shape)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ from visiontest.engine.sweep import Sweep
 from visiontest.engine.task import Task
 from visiontest.engine.views import curve_views
 from visiontest.kinds.checking import size
-from visiontest.kinds.sheet import Sheet
+from visiontest.kinds.dense_pictures import small_picture
 from visiontest.runner.caller import Call, Caller
 from visiontest.runner.runner import Runner
 
@@ -114,6 +115,14 @@ class PairTask(Task):
             raise InputError(f"{self.name} cannot be tested under {condition.name}, which {problem}. Leave it out.")
         return pair
 
+    def _draw_dense(self, kind: ModuleType, output: Array, case: Case) -> list[Picture]:
+        """The kind's pictures, with the second image after the first."""
+        truth = case.truth[self.truth].copy()
+        truth[~case.valid] = np.nan
+        caption = "first image" if self._only_second else f"first image, {case._condition}"
+        first, *others = kind.draw(case.image, output, truth, caption)
+        return [first, small_picture(case.second_image, f"second image, {case._condition}"), *others]
+
     def _unsuited(self, pair: DegradedPair) -> str | None:
         """What is wrong with how the images have moved."""
         return None
@@ -178,11 +187,6 @@ def _plan(task: PairTask, saved: Mapping[str, Any], degradations: Any, severitie
     if degradations is None and strengths is not None and not isinstance(strengths, Mapping):
         raise InputError("strengths= has no unit without degradations=. Name them, or pass {name: strengths}.")
     return make_plan(degradations, severities, strengths, usual=task.degradations)
-
-
-def with_second_image(pictures: list[Picture], case: Case) -> list[Picture]:
-    """A kind's pictures start with the first image."""
-    return [pictures[0], Sheet(case.second_image).picture("second image"), *pictures[1:]]
 
 
 def for_kernel(values: Array, dtype: type = np.float32) -> Array:

@@ -22,13 +22,7 @@ from visiontest.kinds import disparity
 from visiontest.kinds.checking import UnusableOutput
 from visiontest.kinds.homography import matrix_of
 from visiontest.runner.caller import Call, Caller, Check
-from visiontest.tasks.correspondence.pair_task import (
-    PairSweep,
-    PairTask,
-    for_kernel,
-    nothing_to_score,
-    with_second_image,
-)
+from visiontest.tasks.correspondence.pair_task import PairSweep, PairTask, for_kernel, nothing_to_score
 
 _THRESHOLDS = {f"bad@{pixels:g}": pixels for pixels in (2, 0.5, 1, 3, 4)}
 # So many pixels are enough for a median.
@@ -189,8 +183,7 @@ class Stereo(PairTask):
         return super().score(name, output, case)
 
     def draw(self, output: Array, case: Case) -> list[Picture]:
-        truth = np.where(case.valid, case.truth["disparity"], np.nan)
-        return with_second_image(disparity.draw(case.image, output, truth, str(case._condition)), case)
+        return self._draw_dense(disparity, output, case)
 
     def _check(self, case: Case) -> Check:
         return partial(disparity.check, shape=case.image.shape)

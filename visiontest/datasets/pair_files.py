@@ -12,7 +12,7 @@ from visiontest.formats.array_files import ARRAY_SUFFIXES, read_array_file
 from visiontest.formats.decoding import decode
 from visiontest.formats.float_maps import read_flo, read_pfm
 from visiontest.formats.images import read_map
-from visiontest.formats.text import read_numbers
+from visiontest.formats.text import heading, read_numbers, read_table
 from visiontest.kinds import disparity, flow, homography
 from visiontest.kinds.checking import checked
 
@@ -55,6 +55,19 @@ def read_homography(path: Path) -> Array:
     if values.shape == (2, 3) and path.suffix.lower() not in ARRAY_SUFFIXES:
         raise InputError(f"{path} has two rows, so it may be cut off. If it is an affine matrix, add the row 0 0 1.")
     return checked(str(path), homography.check, values)
+
+
+def read_matches(path: Path) -> Array:
+    """A matcher's output, not yet checked: a homography, or any number of rows. A header may name their columns."""
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        return read_array_file(path)
+    table = read_table(path, may_be_empty=True)
+    above, rows = table.split_numbers()
+    names = [heading(cell).replace("_", "") for cell in above[-1].cells] if above else []
+    for columns in (("x0", "y0", "x1", "y1"), ("x1", "y1", "x2", "y2")):
+        if set(columns) <= set(names):
+            return table.numbers([table.cut(row, {c: names.index(c) for c in columns}, len(names)) for row in rows])
+    return table.numbers(rows)
 
 
 class Files(NamedTuple):

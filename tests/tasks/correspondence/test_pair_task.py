@@ -81,13 +81,15 @@ def test_baselines_intervals_and_pictures(setup, tmp_path):
     assert low < result.score(metric, strength=0.03) < high
     result.save(tmp_path / "result.json")
     assert str(vt.load_result(tmp_path / "result.json")) == str(result)
-    vt.save_baseline(result, baseline := tmp_path / "baseline.json")
-    vt.assert_no_regression(protocol({"mine": algorithm}, dataset, **options), path=baseline)
+    baselines = [tmp_path / f"{use}.json" for use in range(3)]
+    for baseline in baselines:
+        vt.save_baseline(result, baseline)
+    vt.assert_no_regression(protocol({"mine": algorithm}, dataset, **options), path=baselines[0])
     worse = protocol({"mine": lambda first, second: algorithm(first, np.roll(second, 1, axis=1))}, dataset, **options)
     with pytest.raises(AssertionError, match="regressed"):
-        vt.assert_no_regression(worse, path=baseline)
+        vt.assert_no_regression(worse, path=baselines[1])
     with pytest.raises(AssertionError, match="option degrade was"):
-        vt.assert_no_regression(protocol({"mine": algorithm}, dataset, degrade="second", **options), path=baseline)
+        vt.assert_no_regression(protocol({"mine": algorithm}, dataset, degrade="second", **options), path=baselines[2])
     captions = [picture.caption for picture in worse._study.pictures("0", worse.cells(metric)[1].where)]
     assert len(captions) == (2 if metric == "corner_error" else 10)
     assert "gaussian_noise 0.03" in captions[len(captions) // 2]
@@ -117,7 +119,10 @@ def test_saved_outputs_score_as_the_function_does(setup, tmp_path):
         protocol(vt.Precomputed(tmp_path), dataset)
 
 
-@pytest.mark.parametrize(("text", "count"), [("", 0), ("x1,y1,x2,y2\n", 0), ("x1,y1,x2,y2\n1,5,5,3\n2,5,6,3\n", 2)])
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [("", 0), ("x1,y1,x2,y2\n", 0), ("1 5 5 3\n2 5 6 3\n", 2), ("X1,X2,Y1,Y2,score\n1,5,5,3,0.9\n2,6,7,5,0.8\n", 2)],
+)
 def test_saved_tables_of_matches(text, count, tmp_path, pairs_with):
     (tmp_path / "0.csv").write_text(text)
     result = vt.evaluate.feature_matching(vt.Precomputed(tmp_path), pairs_with("homography", TRUTH, shape=(9, 9)))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,10 @@ from visiontest.core.result import Result
 from visiontest.core.transform import Transform
 from visiontest.core.views import Picture, Plot, Series, View
 from visiontest.core.where import check_count, in_words, without
-from visiontest.datasets.pair_files import PAIR_TRUTHS
+from visiontest.datasets.pair_files import PAIR_TRUTHS, read_matches
 from visiontest.degradations.pairs import DegradedPair
 from visiontest.engine.case import Case
 from visiontest.engine.findings import over_repeats
-from visiontest.formats.array_files import ARRAY_SUFFIXES, read_array_file
-from visiontest.formats.text import read_table
 from visiontest.kinds import homography, matches
 from visiontest.runner.caller import Check
 from visiontest.tasks.correspondence.homography_fit import fit_homography, transfer_errors
@@ -134,17 +131,10 @@ def feature_matching(
     return sweep.result(_accuracy_chart)
 
 
-def _read_saved(path: Path) -> Array:
-    if path.suffix.lower() in ARRAY_SUFFIXES:
-        return read_array_file(path)
-    table = read_table(path, may_be_empty=True)
-    return table.numbers(table.split_numbers()[1])
-
-
 class FeatureMatching(PairTask):
     """`within` is the threshold in pixels of its `matching_accuracy@…` and `corner_auc@…`."""
 
-    truth, files = "homography", PAIR_TRUTHS["homography"]._replace(read=_read_saved)
+    truth, files = "homography", PAIR_TRUTHS["homography"]._replace(read=read_matches)
     uncontrolled, left_out, needs_one_size = ("correct_matches",), ("elastic_warp",), False
 
     def __init__(self, *, within: int = 3, min_matches: int = 20, degrade: str = "both") -> None:

@@ -6,5 +6,6 @@ from visiontest.tasks.edges.roc import edge_roc as edge_roc
 from visiontest.tasks.motion.protocol import structure_from_motion as structure_from_motion
 from visiontest.tasks.retrieval.protocol import retrieval as retrieval
 from visiontest.tasks.robustness.protocols import breaking_point as breaking_point, sweep as sweep
+from visiontest.tasks.robustness.worst_case import worst_case as worst_case
 from visiontest.tasks.superpixels.quality import superpixel_quality as superpixel_quality
 from visiontest.tasks.superpixels.stability import superpixel_stability as superpixel_stability

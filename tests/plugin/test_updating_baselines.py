@@ -22,6 +22,10 @@ def files(project):
     return {path.name: path.read_bytes() for path in (project.path / "baselines").rglob("*") if path.is_file()}
 
 
+def updated_and_not(summary, cause):
+    return summary.count("not checked but updated"), summary.count(f"not checked and not updated, because {cause}")
+
+
 def test_write_check_break_and_update_some(project, xdist, monkeypatch):
     project.makepyfile(test_it=TESTS)
     project.runpytest_subprocess(UPDATE, *xdist).stdout.fnmatch_lines(
@@ -64,11 +68,14 @@ def test_nothing_is_written_from_a_run_that_errored(project, xdist, accident):
     run = project.runpytest_subprocess(UPDATE, *xdist)
     run.stdout.fnmatch_lines(["No baseline was written, because 'test_it.py::test_z' raised an error*"])
     assert (run.ret, files(project)) == (1, {})
+    assert updated_and_not(run.stdout.str(), "'test_it.py::test_z' raised an error") == (0, 5)
 
 
 def test_a_test_that_fails_another_gate_writes_nothing(project):
     project.makepyfile(test_it=TESTS + "    vt.assert_recognition_rate(result, 1)")
-    project.runpytest_subprocess(UPDATE).stdout.fnmatch_lines(["Not written, because its test did not pass: *low.json"])
+    run = project.runpytest_subprocess(UPDATE)
+    run.stdout.fnmatch_lines(["Not written, because its test did not pass: *low.json"])
+    assert updated_and_not(run.stdout.str(), "its test did not pass") == (3, 2)
     assert len(files(project)) == 3
 
 
@@ -80,6 +87,7 @@ def test_two_tests_cannot_write_different_results_to_one_file(project):
     """)
     run = project.runpytest_subprocess(UPDATE)
     run.stdout.fnmatch_lines(["ERROR: No baseline was written*different results*"])
+    assert updated_and_not(run.stdout.str(), "two tests would write") == (0, 2)
     assert (run.ret, files(project)) == (1, {})
 
 
@@ -126,4 +134,6 @@ def test_writing_that_is_stopped_says_which_files_were_written(project, error, a
     written = {line.split("/")[-1].removesuffix(": new") for line in lines if line.startswith("Wrote ")}
     assert (run.ret, written, len(written)) == (status, set(files(project)), 2 + after_writing)
     assert sum(line.startswith("Not written, because the writing was stopped") for line in lines) == 5 - len(written)
-    assert (project.path / "s.md").read_text("utf-8").startswith("## ❌")
+    summary = (project.path / "s.md").read_text("utf-8")
+    assert summary.startswith("## ❌")
+    assert updated_and_not(summary, "the writing was stopped") == (len(written), 5 - len(written))

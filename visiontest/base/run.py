@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -39,6 +40,11 @@ class CurrentTest:
     name: str
     module: str | None = None
     baselines_used: set[Path] = field(default_factory=set)
+
+    @property
+    def in_body(self) -> bool:
+        """False while fixtures are made, which other tests may share."""
+        return os.environ.get("PYTEST_CURRENT_TEST", "").endswith(" (call)")
 
 
 @dataclass(frozen=True)

@@ -80,20 +80,24 @@ def find_breaking_points(space: SearchSpace, dataset: Dataset, limit: float, ste
 
 
 def _check(space: SearchSpace, limit: float) -> None:
-    low, high = space.metric.bounds
     if space.name in RESULT_METRICS:
         raise InputError(f"The metric name {space.name!r} is kept for the search's result. Rename it.")
     if space.metric.better is None:
         raise InputError(f"{space.name!r} has no better direction, so nothing misses a limit. Give it better=.")
-    if not (is_number(limit) and math.isfinite(limit) and low <= limit <= high) or limit == space.metric.worst:
-        hint = " Write 90% as 0.9." if high == 1 else ""
-        raise InputError(
-            f"limit={limit!r} cannot be crossed by {space.name}, which lies in [{low:g}, {high:g}]. "
-            f"Give a limit inside.{hint}"
-        )
+    check_limit(space.name, space.metric, limit)
     for name, span in space.spans.items():
         if span.start == span.end:
             raise InputError(f"{name} changes nothing at {span.end:g}, so there is nothing to search. Set up_to=.")
+
+
+def check_limit(name: str, metric: Metric, limit: float) -> None:
+    low, high = metric.bounds
+    if not (is_number(limit) and math.isfinite(limit) and low <= limit <= high) or limit == metric.worst:
+        hint = " Write 90% as 0.9." if high == 1 else ""
+        raise InputError(
+            f"limit={limit!r} cannot be crossed by {name}, which lies in [{low:g}, {high:g}]. "
+            f"Give a limit inside.{hint}"
+        )
 
 
 def _metrics(space: SearchSpace, limit: float, steps: int, claim: str) -> dict[str, Metric]:

@@ -1,20 +1,18 @@
-"""Where a baseline lives, what it holds, and whether a result can be compared with it."""
+"""What a baseline holds, and whether a result can be compared with it."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from visiontest.base.errors import InputError, counted, listing
-from visiontest.base.run import CurrentTest
 from visiontest.core.fingerprints import still_holds
-from visiontest.core.recipes import short_digest
 from visiontest.core.result import Result
 from visiontest.core.result_file import BASELINE_FORMAT, encode_measurements
+from visiontest.core.searched import kept_details
 from visiontest.core.where import in_words, where_key
 from visiontest.formats.atomic import write_atomically
-from visiontest.formats.documents import dump_document
+from visiontest.formats.documents import LineByLine, dump_document
 from visiontest.gates.outcome import flag_problems, require_result
 
 
@@ -79,20 +77,10 @@ def baseline_text(result: Result, metrics: Sequence[str]) -> str:
     result = condensed(result, metrics)
     cells = {name: sorted(result.cells(name), key=lambda cell: where_key(cell.where)) for name in sorted(metrics)}
     # Flags here concern other metrics only.
-    return dump_document(encode_measurements(replace(result, flags=()), cells, BASELINE_FORMAT, digits=10))
-
-
-def default_path(test: CurrentTest, name: str | None) -> Path:
-    """`baselines/<test file>/<test name>.json` beside the test; a hash keeps unusual names apart on any file system."""
-    wanted = test.name.replace("::", ".") + (f".{name}" if name is not None else "")
-    safe = file_stem(wanted)
-    if safe != wanted or re.search(r"\[.*[A-Z]", wanted) or (name or "") != (name or "").lower():
-        safe += f"-{short_digest(wanted)[:8]}"
-    return test.path.parent / "baselines" / test.path.stem / f"{safe}.json"
-
-
-def file_stem(test_name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_.\[\]=+-]", "_", test_name.replace("::", "."))[:100]
+    document = encode_measurements(replace(result, flags=()), cells, BASELINE_FORMAT, digits=10)
+    if details := kept_details(result):
+        document["details"] = LineByLine({key: LineByLine(entries) for key, entries in details.items()})
+    return dump_document(document)
 
 
 def differences(baseline: Result, result: Result, metrics: Sequence[str]) -> list[str]:

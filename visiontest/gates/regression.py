@@ -4,15 +4,18 @@ import math
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from visiontest.base.errors import InputError, counted, listing, unknown
 from visiontest.base.run import current_run
+from visiontest.core.baseline_paths import default_path
 from visiontest.core.result import Result, load_result
+from visiontest.core.searched import kept_details, tried_with, untried
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, where_key
-from visiontest.gates.baseline_file import baseline_text, default_path, differences, gated_metrics
+from visiontest.gates.baseline_file import baseline_text, differences, gated_metrics
 from visiontest.gates.drops import Drop, judge_drops, rounding_allowance, sensitivity, worsened_items
 from visiontest.gates.outcome import (
     Check,
@@ -78,7 +81,7 @@ def assert_no_regression(
     """Assert that no cell scores worse than in the baseline by more than `tolerance`. Improvements pass.
 
     The baseline is a file to commit. `pytest --vision-update-baselines` writes it instead of checking it; in a script,
-    use `vt.save_baseline`.
+    use `vt.save_baseline`. That of a `worst_case` keeps its counterexamples, which are tried before the comparison.
 
     Parameters
     ----------
@@ -129,7 +132,7 @@ def assert_no_regression(
     def against(baseline: Result) -> Outcome:
         return compare(
             baseline,
-            result,
+            tried_with(result, baseline),
             names,
             tolerance=tolerance,
             item_tolerance=item_tolerance,
@@ -203,9 +206,19 @@ def compare(
         checks=checks,
         problems=[*flagged, *problems],
         remarks=remarks,
+        warnings=_untried_counterexamples(baseline, result),
         evidence=gather_evidence(result, suspects),
         baseline={"provenance": dict(baseline._study.provenance), "broken": broken},
     )
+
+
+def _untried_counterexamples(baseline: Result, result: Result) -> list[str]:
+    if not (items := untried(result, baseline)):
+        return []
+    return [
+        f"A saved result cannot try the baseline's counterexamples ({listing(items, 4)}), so the search's luck may "
+        "hide a regression. Check the result where it is made."
+    ]
 
 
 def _check(drop: Drop, failed: bool, remark: str) -> Check:
@@ -271,13 +284,26 @@ def _check_tolerance(option: str, tolerance: Tolerance, result: Result, metrics:
     budgets = tolerance if isinstance(tolerance, Mapping) else dict.fromkeys(metrics, tolerance)
     for name, budget in budgets.items():
         if name not in metrics:
-            raise unknown(f"metric in {option}=", name, metrics)
+            raise _not_compared(option, name, result, metrics)
         metric = result.cells(name)[0].metric
         if isinstance(budget, Relative):
             whole = 1 if metric.better == "higher" else math.inf
             checked_amount(f"{option}=relative", budget.fraction, name, whole)
         elif budget is not None:
             checked_amount(option, budget, name, metric.bounds[1] - metric.bounds[0])
+
+
+def _not_compared(option: str, name: str, result: Result, metrics: Sequence[str]) -> InputError:
+    base, _, cutoff = str(name).partition("@")
+    if name not in result.metrics and f"{base}@k" not in result.metrics:
+        return unknown(f"metric in {option}=", name, metrics)
+    if result.cells(name)[0].metric.better is None:
+        return InputError(f"{option}= names {name!r}, which has no better direction and cannot regress. Leave it out.")
+    kind = "a metric with a cut-off" if cutoff else "this metric"
+    return InputError(
+        f"{option}= names {name!r}, which is not compared: {kind} must be named in metrics=. "
+        f"Pass metrics={[*metrics, name]!r}."
+    )
 
 
 def _environment_changes(baseline: Result, result: Result) -> list[str]:
@@ -307,6 +333,11 @@ def _claim_path(name: str | None, path: str | Path | None) -> Path:
 
 def _update(result: Result, metrics: Sequence[str], file: Path) -> Outcome:
     """Stage the new file. The plugin writes it once it knows that the run went well."""
+    baseline = None
+    with suppress(InputError):
+        baseline = load_result(file) if file.exists() else None
+    # Counterexamples that still fail must not be forgotten.
+    result = result if baseline is None else tried_with(result, baseline)
     if flagged := flag_problems(result, metrics):
         return Outcome(
             claim=_CLAIM,
@@ -314,25 +345,32 @@ def _update(result: Result, metrics: Sequence[str], file: Path) -> Outcome:
             result=result,
             problems=flagged,
         )
-    change, checks = "new", []
-    if file.exists():
-        try:
-            baseline = load_result(file)
+    change, checks = "replaced a file that could not be read" if file.exists() else "new", []
+    if baseline is not None:
+        with suppress(InputError):
             outcome = compare(baseline, result, metrics, exact_metrics=True)
-        except InputError:
-            change = "replaced a file that could not be read"
-        else:
             checks = [replace(check, passed=True) for check in outcome.checks]
             change = outcome.summary.replace("regressed", "got worse").replace(" but allowed", "")
-            if checks and not any(check.change for check in checks) and not outcome.baseline["broken"]:
-                now = result._study.items
-                if all(item.fingerprint == now[i].fingerprint for i, item in baseline._study.items.items()):
-                    return Outcome(claim=_CLAIM, summary="up to date", result=result, checks=checks)
+        if checks and not any(check.change for check in checks) and not outcome.baseline["broken"]:
+            now = result._study.items
+            if any(item.fingerprint != now[i].fingerprint for i, item in baseline._study.items.items()):
                 change = "it now covers the truth in memory"
+            elif kept_details(baseline) != kept_details(result):
+                change = "the same scores, with other counterexamples"
+            else:
+                return Outcome(claim=_CLAIM, summary="up to date", result=result, checks=checks)
     staged = {"text": baseline_text(result, metrics), "change": change}
-    return Outcome(
-        claim=_CLAIM, summary=f"not checked but updated ({change})", result=result, checks=checks, baseline=staged
-    )
+    return Outcome(claim=_CLAIM, summary=_updated(change), result=result, checks=checks, baseline=staged)
+
+
+def _updated(change: str) -> str:
+    return f"not checked but updated ({change})"
+
+
+def not_written(outcome: Outcome, cause: str) -> Outcome:
+    """The outcome of a gate that staged a baseline, once it is known that the file stays as it was."""
+    words = f"not checked and not updated, because {cause}"
+    return replace(outcome, summary=outcome.summary.replace(_updated(outcome.baseline["change"]), words, 1))
 
 
 def _remedy(verb: str, file: Path) -> str:

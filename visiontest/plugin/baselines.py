@@ -1,12 +1,13 @@
 """Writing the baselines that tests have staged, and finding those that no test uses."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from visiontest.base.errors import InputError, counted, listing
+from visiontest.core.baseline_paths import file_stem
 from visiontest.formats.atomic import write_atomically
-from visiontest.gates.baseline_file import file_stem
-from visiontest.gates.regression import shown_path
+from visiontest.gates.regression import not_written, shown_path
 from visiontest.plugin.identity import baselines_in
 from visiontest.report.record import GateRecord, RunRecord
 
@@ -25,10 +26,12 @@ def write_staged(record: RunRecord, states: Mapping[str, str], lines: list[str],
         cause = f"{listing(errored, 3)} raised an error" if errored else "the run was cut short"
         lines.append(f"No baseline was written, because {cause}. Mend or deselect that, and run again.")
         record.warnings.append("no baseline was written")
+        _correct_verdicts(record, staged, cause)
         return
     for path, gates in staged.items():
         if len({gate.outcome.baseline["text"] for gate in gates}) > 1:
             tests = listing(gate.test for gate in gates)
+            _correct_verdicts(record, staged, f"two tests would write different results to {shown_path(path)}")
             raise InputError(
                 f"No baseline was written: {tests} would write different results to {path}. Give each its own."
             )
@@ -38,6 +41,7 @@ def write_staged(record: RunRecord, states: Mapping[str, str], lines: list[str],
             ready[path] = gate.outcome.baseline
         else:
             lines.append(f"Not written, because its test did not pass: {shown_path(path)}")
+            _correct_verdicts(record, [path], "its test did not pass")
     try:
         for path, baseline in ready.items():
             write_atomically(path, baseline["text"])
@@ -48,8 +52,16 @@ def write_staged(record: RunRecord, states: Mapping[str, str], lines: list[str],
                 lines.append(f"Wrote {shown_path(path)}: {baseline['change']}")
             else:
                 lines.append(f"Not written, because the writing was stopped: {shown_path(path)}")
+                _correct_verdicts(record, [path], "the writing was stopped")
     if not staged:
         lines.append("No baseline changed.")
+
+
+def _correct_verdicts(record: RunRecord, paths: Collection[Path], cause: str) -> None:
+    """The gates that staged these files said that they were updated."""
+    for index, gate in enumerate(record.gates):
+        if "text" in gate.outcome.baseline and Path(gate.outcome.baseline["path"]) in paths:
+            record.gates[index] = replace(gate, outcome=not_written(gate.outcome, cause))
 
 
 def _holds(path: Path, text: str) -> bool:

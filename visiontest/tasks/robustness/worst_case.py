@@ -34,6 +34,9 @@ from visiontest.tasks.classification.pipelines import adapting_pipelines
 from visiontest.tasks.robustness.named_metrics import MetricsTask
 from visiontest.tasks.robustness.protocols import _NOTHING_TO_IGNORE, _checked, _prepared
 
+# Below any probability that has not been rounded to 0.
+_TINY = 1e-300
+
 
 def worst_case(
     algorithms: Any,
@@ -164,8 +167,8 @@ def _margin(reader: AnswerReader, answer: Answer, case: Case) -> float:
         return 0
     own, rival = float(scores[is_right].max()), float(scores[~is_right].max())
     # Probabilities near 1 differ too little to be told apart, but their ratio does not.
-    if min(own, rival) > 0 and abs(scores.sum() - 1) < 1e-3:
-        return float(np.log(own / rival))
+    if scores.min() >= 0 and abs(scores.sum() - 1) < 1e-3:
+        return float(np.log(max(own, _TINY) / max(rival, _TINY)))
     return 0 if own == rival else own - rival
 
 

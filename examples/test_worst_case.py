@@ -1,4 +1,4 @@
-"""Which mix of tilt, dull light and noise confuses a shape classifier? This runs on built-in data.
+"""Which mix of tilt, dull light, blur and compression confuses a shape classifier? This runs on built-in data.
 
 pytest examples/test_worst_case.py --html=report.html --self-contained-html
 """
@@ -17,7 +17,7 @@ def gradients(image):
     return found / np.linalg.norm(found)
 
 
-def test_shapes_are_recognized_whatever_the_camera_does(silhouettes):
+def test_shapes_bear_the_camera(silhouettes):
     known = silhouettes.subset(item.id for item in silhouettes if not item.id.endswith("-20"))
     unseen = silhouettes.subset(item.id for item in silhouettes if item.id.endswith("-20"))
     descriptors = np.array([[gradients(item.image) for item in known if item.label == c] for c in known.classes])

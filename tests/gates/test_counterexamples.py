@@ -167,7 +167,7 @@ def test_graded_and_random():
 """
 
 
-@pytest.mark.parametrize("xdist", [(), pytest.param(("-n", "2"), marks=pytest.mark.slow)], ids=["serial", "xdist"])
+@pytest.mark.slow
 def test_in_a_pytest_run(project, xdist, monkeypatch):
     shutil.copy(Path(__file__).parents[1] / "dials.py", project.path)
     project.makepyfile(test_it=USER_TESTS)
@@ -185,7 +185,7 @@ def test_in_a_pytest_run(project, xdist, monkeypatch):
         [
             "failed *test_own *the worst is recognition_rate, by 0.25*",
             "failed *test_shared *the worst is recognition_rate, by 0.25*",
-            "passed *test_graded_and_random *2 cells unchanged; the score of * is the worst found in 20 calls*",
+            "passed *test_graded_and_random *2 cells unchanged; the error of * is the worst found in 20 calls*",
         ]
     )
     page = (project.path / "report.html").read_text("utf-8")

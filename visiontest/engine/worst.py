@@ -77,7 +77,7 @@ class WorstCase:
         entrants = list(map(Entrant, self.runner.algorithms))
         requests = [Request(item, {CLEAN: entrants, **known.get(item, {})}) for item in self.dataset]
         words = f"is the worst found in {self.budget} calls for each item"
-        cautions = [Caution(name, f"the score of {name!r} {words}") for name in self.runner.algorithms]
+        cautions = [Caution(name, f"the {self.name} of {name!r} {words}") for name in self.runner.algorithms]
         result = self._build(self._measure(self._loop, requests), cautions)
         current_run().recorder.result(result)
         return result

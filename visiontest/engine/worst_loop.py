@@ -162,7 +162,6 @@ class _ItemTrials(ItemWork):
 
 
 def _signed_value(metric: Metric, row: Array) -> float:
-    """What the reduction makes of this item alone. Where that is nothing, as for AP without objects, all is well."""
-    cell = Cell(metric, {}, ("",), row[None])
-    value = metric.sign * float(cell.sample.values[0]) if cell.defined else math.nan
+    """What the reduction makes of this item alone. Where it has no value, nothing is wrong."""
+    value = metric.sign * float(Cell(metric, {}, ("",), row[None]).sample.values[0])
     return math.inf if math.isnan(value) else value

@@ -59,7 +59,7 @@ def worst_case_views(searches: Sequence[ItemSearch], envelope: Envelope, metric:
         drawn += [_evidence(failure, envelope, metric, replay) for _, failure in ranked[:_MOST_DRAWN]]
     ranges = Table(
         "Envelope",
-        ["degradation", "mildest", "strongest", "unit"],
+        ["degradation", "from", "to", "unit"],
         [[own.name, *own.ends, own.degradation.unit] for own in envelope.ranges],
         caption="Each is off or within its range. They are applied in this order.",
     )

@@ -90,7 +90,7 @@ def test_one_class_of_a_pooled_metric_tries_them_too(tmp_path):
         return result.select(category="dog")
 
     vt.save_baseline(run(before), tmp_path / "b.json")
-    kept = tuple(vt.load_result(tmp_path / "b.json").details["item_searches"][0]["worst"].values())
+    kept = tuple(vt.load_result(tmp_path / "b.json").details["item_searches"][0]["counterexample"].values())
     lucky = run(lambda number, *at: (number, at) == (0, kept) or (number == 1 and at[0] > 0.5))
     assert lucky.score("recall") == 0.75
     with pytest.raises(AssertionError, match=r"category=dog: recall 0\.75 → 0\.5,"):

@@ -1,5 +1,6 @@
 """The policy that finds each item's worst combination of degradations within an envelope."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -33,9 +34,8 @@ from visiontest.engine.worst_views import ItemSearch, failures_in_words, worst_c
 from visiontest.runner.runner import Runner
 
 _PROTOCOL = "worst_case"
-# One call is for a baseline's combination, and the runner repeats up to two to see that answers are repeatable.
-_KEPT_BACK = 3
-_LEAST_BUDGET = _KEPT_BACK + 2
+# The runner makes up to this many of an item's calls again, to see that answers are repeatable.
+_REPEATED = 2
 
 # Adds the controls and flags that follow from one algorithm's clean calls, on items that share their conditions.
 Judge = Callable[[ResultBuilder, Sequence[Item], Sequence[Findings], Where], None]
@@ -59,10 +59,11 @@ class WorstCase:
 
     def __post_init__(self) -> None:
         check_count("budget", self.budget)
-        if self.budget < _LEAST_BUDGET:
+        if self.budget < self._kept_back + 2:
             raise InputError(
-                f"budget={self.budget} leaves no call for the search: one is for the clean image, and {_KEPT_BACK} are "
-                f"kept for checks. Give at least {_LEAST_BUDGET}, and better 20 for each degradation."
+                f"budget={self.budget} leaves no call for the search: one is for the clean image, and "
+                f"{self._kept_back} are kept for checks. Give at least {self._kept_back + 2}, and better "
+                "20 for each degradation."
             )
         if self._metric.better is None:
             raise InputError(f"{self.name!r} has no better direction, so nothing is its worst. Give it better=.")
@@ -87,6 +88,11 @@ class WorstCase:
         return self.task.metrics[self.name]
 
     @property
+    def _kept_back(self) -> int:
+        """A baseline has an item's worst combination and its counterexample, which for a rate are the same."""
+        return _REPEATED + (1 if self._metric.rate else 2)
+
+    @property
     def _clean_name(self) -> str:
         return f"clean_{self.name}"
 
@@ -100,7 +106,7 @@ class WorstCase:
             name=self.name,
             envelope=self.envelope,
             goal=Goal(metric.sign * metric.worst, None if self.limit is None else metric.sign * self.limit),
-            calls=self.budget - _KEPT_BACK,
+            calls=self.budget - self._kept_back,
         )
 
     @property
@@ -119,12 +125,12 @@ class WorstCase:
 
     def _known(self, records: Sequence[Record], found: Found) -> dict[Item, dict[Condition, list[Entrant]]]:
         """What is still to be tried of a baseline's combinations."""
-        wanted = {(where_key(record["where"]), record["item"]): record["worst"] for record in records}
+        by_place = {(where_key(record["where"]), record["item"]): record for record in records}
         known: dict[Item, dict[Condition, list[Entrant]]] = {}
-        for item in self.dataset if wanted else ():
-            for name in self.runner.algorithms:
-                by_name = wanted.get((where_key({"algorithm": name, **item.conditions}), item.id))
-                combination = self.envelope.find(by_name) if by_name else None
+        for item, name in itertools.product(self.dataset if records else (), self.runner.algorithms):
+            record = by_place.get((where_key({"algorithm": name, **item.conditions}), item.id), {})
+            kept = (self.envelope.find(record[key]) for key in ("counterexample", "worst") if record.get(key))
+            for combination in dict.fromkeys(kept):
                 if combination is not None and not (found and combination in found[item, name].tried):
                     known.setdefault(item, {}).setdefault(self.envelope.condition(combination), []).append(
                         Entrant(name)
@@ -147,7 +153,7 @@ class WorstCase:
             for name in self.runner.algorithms:
                 where = {"algorithm": name, **items[0].conditions}
                 searches += self._add(builder, items, [found[item, name] for item in items], where)
-        worst = self._replay(lambda item, name: found[item, name].worst(self.envelope))
+        worst = self._replay(lambda item, name: self._loop.worst(found[item, name]))
         shrunk = self._replay(lambda item, name: self._counterexample(found[item, name]) or self.envelope.clean)
         with unrecorded():
             built = builder.build(
@@ -201,7 +207,7 @@ class WorstCase:
         """One algorithm, on items that share their conditions."""
         envelope, pairs = self.envelope, list(zip(items, found, strict=True))
         for name, rows in {
-            self.name: {item: own.rows[own.worst(envelope, scored=True)] for item, own in pairs if own.rows},
+            self.name: {item: own.rows[self._loop.worst(own, scored=True)] for item, own in pairs if own.rows},
             self._clean_name: {item: own.rows[envelope.clean] for item, own in pairs if envelope.clean in own.rows},
             "seconds": {item: np.median(own.seconds, keepdims=True) for item, own in pairs},
         }.items():
@@ -240,14 +246,14 @@ class WorstCase:
         if cut_short := sum(not own.fully_shrunk for _, own in pairs):
             yield f"the budget ended the shrinking of {counted(cut_short, 'counterexample')}, so milder ones may exist"
         if self._metric.columns and (blind := list(lowest.values()).count(math.inf)):
-            yield f"no {self.name} of their own guides the search for {counted(blind, 'item')}, which count as clean"
+            yield f"the strongest corner stands in for {counted(blind, 'item')} without a {self.name} to search by"
 
     def _counterexample(self, trials: Trials) -> Combination | None:
         failing = self._loop.goal.failing(trials.tried, self.envelope.clean)
         return min(failing, key=self.envelope.harshness, default=None)
 
     def _summed_up(self, item: Item, trials: Trials, where: Where) -> ItemSearch:
-        worst, counterexample = trials.worst(self.envelope), self._counterexample(trials)
+        worst, counterexample = self._loop.worst(trials), self._counterexample(trials)
         value = None if counterexample is None else self._metric.sign * trials.tried[counterexample] + 0.0
         return ItemSearch(
             where, item.id, worst, counterexample, None if counterexample in trials.failed_calls else value

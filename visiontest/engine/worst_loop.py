@@ -18,6 +18,7 @@ from visiontest.engine.loop import Batch, ItemWork, Loop
 from visiontest.engine.worst_search import Goal, WorstSearch
 from visiontest.runner.caller import Call, Caller
 from visiontest.runner.invoke import Seconds
+from visiontest.stats.reductions import find_reduction
 from visiontest.stats.rows import holds_nan
 
 # The name under which a protocol may measure how near an output is to being wrong; lower is nearer.
@@ -42,10 +43,6 @@ class Trials(Findings):
     changed: bool = False
     unscored: bool = False
     fully_shrunk: bool = True
-
-    def worst(self, envelope: Envelope, *, scored: bool = False) -> Combination:
-        """The mildest of equally bad ones; with `scored`, of those that have statistics."""
-        return min(self.rows if scored else self.tried, key=lambda own: (self.tried[own], envelope.harshness(own)))
 
     def joined(self, more: "Trials") -> "Trials":
         return replace(
@@ -83,19 +80,32 @@ class WorstLoop(Loop):
                     work.trials[entrant].searched = min(work.trials[entrant].searched, value)
                 if turn == 0:
                     # After the clean call, whose output a metric may need.
-                    self._measure(entrant, {w: own for w in works if (own := self._requested(w, entrant))}, -1)
+                    self._try_requested(entrant, works)
                 if not asked:
                     break
             for work, search in searches.items():
                 work.trials[entrant].fully_shrunk = search.finished
-        return [work.close(self.envelope, with_controls) for work in works]
+        return [work.close(self, with_controls) for work in works]
+
+    def worst(self, trials: Trials, *, scored: bool = False) -> Combination:
+        """With `scored`, among those that have statistics.
+
+        Of equally bad ones it is the mildest, but for a pooled metric the harshest: one false alarm and a hundred can
+        give an item the same value, and the dataset another.
+        """
+        values = {own: trials.tried[own] for own in (trials.rows if scored else trials.tried)}
+        lowest = min(values.values())
+        choose = min if find_reduction(self.metrics[self.name].reduction).pool is None else max
+        return choose((own for own, value in values.items() if value == lowest), key=self.envelope.harshness)
 
     def _search(self, work: ItemWork) -> WorstSearch:
         return WorstSearch(self.envelope, self.goal, self.calls, rng_for(self.seed, work.item.id, "worst case"))
 
-    def _requested(self, work: ItemWork, entrant: Entrant) -> Combination | None:
-        own = (condition for condition, entrants in work.entrants.items() if entrant in entrants and condition != CLEAN)
-        return next((self.envelope.find({step.name: step.strength for step in c.steps}) for c in own), None)
+    def _try_requested(self, entrant: Entrant, works: Sequence["_ItemTrials"]) -> None:
+        conditions = [[c for c, names in work.entrants.items() if entrant in names and c != CLEAN] for work in works]
+        for turn, some in enumerate(itertools.zip_longest(*conditions), 1):
+            named = {w: {step.name: step.strength for step in c.steps} for w, c in zip(works, some, strict=True) if c}
+            self._measure(entrant, {w: own for w in named if (own := self.envelope.find(named[w]))}, -turn)
 
     def _measure(
         self, entrant: Entrant, asked: Mapping["_ItemTrials", Combination], turn: int
@@ -152,9 +162,9 @@ class _ItemTrials(ItemWork):
         trials.changed |= case._condition != CLEAN and case._condition in self._changed
         return trials.tried[asked], float(found.values[HINT].item()) if HINT in found.values else 0.0
 
-    def close(self, envelope: Envelope, with_controls: bool) -> dict[Entrant, Findings]:
+    def close(self, loop: WorstLoop, with_controls: bool) -> dict[Entrant, Findings]:
         for trials in self.trials.values():
-            kept = (envelope.clean, trials.worst(envelope, scored=True)) if trials.rows else ()
+            kept = (loop.envelope.clean, loop.worst(trials, scored=True)) if trials.rows else ()
             trials.rows = {own: trials.rows[own] for own in kept if own in trials.rows}
         if with_controls and self.trials:
             next(iter(self.trials.values())).controls = dict(self._control_rows())

@@ -82,7 +82,8 @@ class WorstSearch:
         spread, count = self._spread(), len(self._off)
         for turn in itertools.count():
             for_shrinking = min(5 * count if self._failing() else count, self._calls // 3)
-            if len(self._ranks) >= self._calls - for_shrinking or min(self._values.values()) <= self._goal.floor:
+            is_over = len(self._ranks) >= self._calls - for_shrinking or min(self._values.values()) <= self._goal.floor
+            if is_over and turn:  # the strongest corner is always tried
                 return
             is_guided = turn >= _SPREAD_SHARE * self._calls and turn % 4 and len(set(self._ranks.values())) > 1
             point = (self._near_the_worst() if is_guided else None) or next(spread, None)

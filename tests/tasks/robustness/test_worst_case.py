@@ -107,6 +107,7 @@ def test_workers_give_the_same_result():
     assert search(fault, 8, jobs=2).details == search(fault, 8, jobs=1).details
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_probabilities", [False, True])
 def test_a_classifiers_margin_leads_to_a_small_fault(as_probabilities):
     """The fault is a ball that fills 0.4% of the envelope."""
@@ -215,15 +216,31 @@ def test_a_pooled_metric_is_searched_by_each_items_own_value(tmp_path):
     result = vt.evaluate.worst_case(detect, items(4), within=WITHIN, task=task)
     assert (result.score("clean_recall"), result.score("recall")) == (1, (0 + 1 + 2) / (1 + 2 + 3))
     assert result.details["counterexamples"] == {item: {"a": 0.4} for item in "123"}
-    assert "guides the search for 1 item" in result.notes[-1]
+    assert "stands in for 1 item" in result.notes[-1]
     result.save(tmp_path / "r.json")
     loaded = vt.load_result(tmp_path / "r.json")
     assert (loaded.score("recall"), loaded.details) == (0.5, result.details)
 
 
+@pytest.mark.parametrize("when_clean", [0, 1])
+def test_a_pooled_score_is_not_eased_by_shrinking(when_clean):
+    """Item 1 has one object. Item 0 has none, and up to 40 false alarms, of which the first costs it all."""
+
+    def found_and_claimed(image):
+        number, a, *_ = read(image)
+        return (1, 1) if number else (0, max(round(40 * a), when_clean))
+
+    precision = vt.Metric(lambda counts, case: counts, better="higher", bounds=(0, 1), reduction="robustness.share")
+    result = vt.evaluate.worst_case(found_and_claimed, items(), within=WITHIN, metric={"precision": precision})
+    assert result.score("precision") == 1 / 41
+    assert result.details["counterexamples"] == {"0": {} if when_clean else {"a": STEP}}
+
+
 def test_algorithms_and_conditions_are_kept_apart():
     views = vt.Dataset(
-        vt.Item(item.id, image=item.image, label=item.label, conditions={"view": view}) for item in items() for view in "lr"
+        vt.Item(item.id, image=item.image, label=item.label, conditions={"view": view})
+        for item in items()
+        for view in "lr"
     )
     models = {"x": classifier(lambda n, a, b, c: a >= 0.75), "y": classifier(lambda n, a, b, c: n == 1 and b >= 0.25)}
     result = vt.evaluate.worst_case(models, views, within=WITHIN, budget=20)

@@ -76,8 +76,8 @@ def worst_case(
     task : Task, optional
         A `vt.Task`, as for `sweep`.
     budget : int
-        The most calls of each algorithm for each item, at least 5. Only inputs that were already tried come on top:
-        to draw a picture, to check a worker, or to find the culprit in a failed batch.
+        The most calls of each algorithm for each item. Only inputs that were already tried come on top: to
+        draw a picture, to check a worker, or to find the culprit in a failed batch.
     limit : float, optional
         An item fails where its own value is worse than this. By default it fails where it has lost 90% of the most
         that it was seen to lose, which for a classifier is a wrong answer.

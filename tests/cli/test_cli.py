@@ -70,7 +70,7 @@ def test_compare_follows_each_test_that_shared_a_result(cli, project, monkeypatc
 
 
 def test_datasets(cli, project):
-    assert "mpeg7          missing; --fetch gets it" in cli("datasets", "--data", "data")[1]
+    assert "mpeg7             missing; --fetch gets it" in cli("datasets", "--data", "data")[1]
     assert cli("datasets", "mpeg7", "--data", "data")[0] == 1
     assert "Did you mean 'mpeg7'" in cli("datasets", "mpg7")[1]
 

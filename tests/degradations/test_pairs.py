@@ -70,3 +70,16 @@ def test_fill_and_pixels_whose_partner_is_cut_off_are_unknown():
     np.testing.assert_array_equal(both.truth["disparity"][0], [np.nan, np.nan, 1, 1, np.nan, 1])
     # The last pixel's partner was outside already, and still counts.
     np.testing.assert_array_equal(second.truth["flow"][0, :, 0], [3, 3, 3, np.nan, np.nan, 3])
+
+
+@pytest.mark.parametrize(
+    "resize",
+    [lambda pairs: pairs.resized(60, crop=50), lambda pairs: D.at_resolutions(pairs, [70])],
+    ids=["crop", "at"],
+)
+def test_resizing_takes_both_images_and_the_homography_along(resize):
+    truth = {"homography": [vt.Transform.translation(9, -5).matrix]}
+    (item,) = resize(vt.datasets.from_arrays([blob(70, 40)], second_images=[blob(79, 35, (80, 140))], truth=truth))
+    assert max(item.second_image.shape) <= 70
+    moved = vt.Transform(item.truth["homography"])(center(item.image))
+    assert moved == pytest.approx(center(item.second_image), abs=0.1)

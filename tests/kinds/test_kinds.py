@@ -22,6 +22,7 @@ SAMPLES = {
     "boxes": [[2.0, 3.0, 8.0, 9.0]],
     "flow": IMAGE[..., :2] / 64,
     "disparity": IMAGE[..., 0] / 64,
+    "homography": [[1, 0.1, 2], [0, 1, 1], [0, 0, 1]],
 }
 
 

@@ -40,7 +40,7 @@ def datasets(
                 else:
                     source = PUBLISHERS[name]
                     state = f"missing; {'--fetch gets it' if source.sha256 else 'get it'} from {source.address}"
-            typer.echo(f"{name:<14} {state}")
+            typer.echo(f"{name:<17} {state}")
     raise typer.Exit(trouble)
 
 

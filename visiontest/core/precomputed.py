@@ -20,6 +20,7 @@ class Precomputed:
     folder : str or Path
         A folder or archive with one image, `.npy` or `.mat` file for each item, named by the item's id. Its name
         becomes the algorithm's. Optical flow, stereo and feature matching also read their own fields' formats.
+        For `object_detection` it may be a COCO results file.
 
     Examples
     --------
@@ -31,8 +32,10 @@ class Precomputed:
     """
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = as_folder(folder)
-        self.name = Path(folder).absolute().name
+        path = Path(folder).expanduser().absolute()
+        self.file = path if path.suffix.lower() == ".json" and path.is_file() else None
+        self.folder = as_folder(path) if self.file is None else path
+        self.name = path.name if self.file is None else path.stem
         self._suffixes: Collection[str] = MAP_SUFFIXES
         self._reader: Callable[[Path], Array] = read_map
         self._usual = ".png or .npy"
@@ -45,6 +48,8 @@ class Precomputed:
 
     @cached_property
     def _files(self) -> dict[str, list[Path]]:
+        if self.file is not None:
+            raise InputError(f"{self.file} can hold only detections. For this protocol, save a file for each item.")
         files, top = list_files(self.folder, self._suffixes), self.folder
         found: dict[str, list[Path]] = {}
         for path in files:

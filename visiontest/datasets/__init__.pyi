@@ -10,8 +10,6 @@ from visiontest.tasks.contours.datasets import (
     mpeg7 as mpeg7,
 )
 from visiontest.tasks.contours.silhouettes import silhouettes as silhouettes
-from visiontest.tasks.detection.coco import coco as coco
-from visiontest.tasks.detection.yolo import yolo as yolo
 from visiontest.tasks.correspondence.built_in import motorcycle as motorcycle, warped_pairs as warped_pairs
 from visiontest.tasks.correspondence.published import (
     hpatches as hpatches,
@@ -20,6 +18,8 @@ from visiontest.tasks.correspondence.published import (
     middlebury_stereo as middlebury_stereo,
     oxford_affine as oxford_affine,
 )
+from visiontest.tasks.detection.coco import coco as coco
+from visiontest.tasks.detection.yolo import yolo as yolo
 from visiontest.tasks.edges.datasets import bsds500 as bsds500
 from visiontest.tasks.motion.oxford import vgg_multiview as vgg_multiview
 from visiontest.tasks.motion.sequences import sequence as sequence

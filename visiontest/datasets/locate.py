@@ -43,6 +43,11 @@ PUBLISHERS = {
     "cityscapes": Publisher("Cityscapes", "https://www.cityscapes-dataset.com/"),
     "psb": Publisher("The Princeton Shape Benchmark", "https://shape.cs.princeton.edu/benchmark/"),
     "vgg_multiview": Publisher("Oxford's multi-view data", "https://www.robots.ox.ac.uk/~vgg/data/mview/"),
+    "middlebury_flow": Publisher("Middlebury's optical flow data", "https://vision.middlebury.edu/flow/data/"),
+    "kitti2015": Publisher("KITTI 2015", "https://www.cvlibs.net/datasets/kitti/eval_scene_flow.php"),
+    "middlebury_stereo": Publisher("Middlebury's stereo data", "https://vision.middlebury.edu/stereo/"),
+    "hpatches": Publisher("HPatches' sequences", "https://github.com/hpatches/hpatches-dataset"),
+    "oxford_affine": Publisher("Oxford's affine data", "https://www.robots.ox.ac.uk/~vgg/research/affine/"),
 }
 
 

@@ -14,7 +14,9 @@ from visiontest.core.arrays import Array
 from visiontest.core.item import Item
 from visiontest.core.transform import Transform
 from visiontest.core.where import choices, is_number
+from visiontest.kinds import homography
 from visiontest.kinds.by_name import move_truth
+from visiontest.kinds.checking import checked
 
 Size = tuple[int, int]
 
@@ -23,14 +25,15 @@ _VERSION = 1
 
 
 def at_another_size(
-    item: Item, image: Callable[[], Array], truth: Mapping[str, Callable[[], Any]], recipe: str, **conditions: int
+    item: Item, resize: Callable[[Array], Array], truth: Mapping[str, Callable[[], Any]], recipe: str, **conditions: int
 ) -> Item:
-    """The item with this image and truth. Nothing of it is read yet."""
+    """The item with its images resized, and this truth. Nothing of it is read yet."""
     if not item.has_image:
         raise InputError(f"Item {item.id!r} has no image, so it has no resolution. Use a dataset of images.")
     made = Item(
         item.id,
-        image=image,
+        image=partial(_resized_image, resize, item, "image"),
+        second_image=partial(_resized_image, resize, item, "second_image") if item.is_pair else None,
         label=partial(getattr, item, "label"),
         truth=truth,
         metadata=item.metadata,
@@ -39,6 +42,17 @@ def at_another_size(
     )
     made._travels_loaded = item._travels_loaded
     return made
+
+
+def _resized_image(resize: Callable[[Array], Array], item: Item, which: str) -> Array:
+    return resize(getattr(item, which))
+
+
+def resized_homography(item: Item, movement: Callable[[tuple[int, ...]], Transform]) -> Array:
+    """The images of a pair may differ in size, and so in the `movement` that their shape gives."""
+    matrix = checked(f"The truth 'homography' of item {item.id!r}", homography.check, item.truth["homography"])
+    first, second = item.image.shape, (item.second_image if item.is_pair else item.image).shape
+    return homography.move_apart(matrix, movement(first), movement(second), first, first)
 
 
 def scaling(old: tuple[int, ...], new: Size) -> Transform:
@@ -79,18 +93,23 @@ class _Resizing:
     sides: tuple[int, ...]
     crop: Size | None
 
-    def image(self, item: Item) -> Array:
-        image = item.image
+    def image(self, item: Item, image: Array) -> Array:
         scaled, (top, left), (height, width) = self._layout(item, image.shape)
         return _resampled(image, scaled)[top : top + height, left : left + width].copy()
 
     def truth(self, item: Item, key: str) -> Any:
+        if key == "homography":
+            return resized_homography(item, partial(self._movement, item))
         old = item.image.shape[:2]
-        scaled, (top, left), new = self._layout(item, old)
+        warp, new = self._movement(item, old), self._layout(item, old)[2]
         try:
-            return move_truth(item.truth[key], key, Transform.translation(-left, -top) @ scaling(old, scaled), old, new)
+            return move_truth(item.truth[key], key, warp, old, new)
         except InputError as error:
             raise InputError(f"Item {item.id!r} cannot be resized. {error}") from None
+
+    def _movement(self, item: Item, old: tuple[int, ...]) -> Transform:
+        scaled, (top, left), _ = self._layout(item, old)
+        return Transform.translation(-left, -top) @ scaling(old, scaled)
 
     def _layout(self, item: Item, old: tuple[int, ...]) -> tuple[Size, Size, Size]:
         """The size after scaling, and the corner and size of the part that is kept."""

@@ -71,7 +71,7 @@ def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_valu
 def _rescaled(item: Item, size: int, edge_value: float | None) -> Item:
     truth = {key: partial(_truth, item, key, size, edge_value) for key in item.truth if key in _MAPS + _OTHERS}
     recipe = f"at_resolutions {_VERSION} {size} {edge_value}"
-    return at_another_size(item, partial(_image, item, size), truth, recipe, resolution=size)
+    return at_another_size(item, partial(_image, size), truth, recipe, resolution=size)
 
 
 def _new_shape(shape: tuple[int, ...], size: int) -> Size:
@@ -79,10 +79,9 @@ def _new_shape(shape: tuple[int, ...], size: int) -> Size:
     return height, width
 
 
-def _image(item: Item, size: int) -> Array:
+def _image(size: int, image: Array) -> Array:
     from skimage.transform import resize
 
-    image = item.image
     shape = _new_shape(image.shape, size)
     if shape == image.shape[:2]:
         return image
@@ -91,6 +90,8 @@ def _image(item: Item, size: int) -> Array:
 
 
 def _truth(item: Item, key: str, size: int, edge_value: float | None) -> Any:
+    if key == "homography":
+        return resized_homography(item, lambda shape: scaling(shape, _new_shape(shape, size)))
     old, truth = item.image.shape[:2], item.truth[key]
     new = _new_shape(old, size)
     warp = scaling(old, new)

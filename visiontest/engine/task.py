@@ -14,6 +14,7 @@ from visiontest.core.outputs import as_plain_output
 from visiontest.core.views import Picture
 from visiontest.degradations.condition import Condition
 from visiontest.degradations.degradation import Degraded
+from visiontest.degradations.pairs import DegradedPair, degrade_pair, pair_expression
 from visiontest.engine.case import Case
 from visiontest.kinds.by_name import KINDS, TRUTH_KEYS
 from visiontest.kinds.checking import WrongForm
@@ -24,8 +25,9 @@ from visiontest.runner.caller import Call, Caller, Check
 class Task:
     """A vision task: what goes in, what kind of value comes out, and how it is scored.
 
-    Give it to `vt.evaluate.sweep` or `breaking_point` as `task=`. They load, degrade, call, time and draw, and
-    return a `Result` for any gate. For more control, override `call`, `if_failed` or `draw`, as the built-in tasks do.
+    Give it to `vt.evaluate.sweep`, `breaking_point` or `worst_case` as `task=`. They load, degrade, call, time and
+    draw, and return a `Result` for any gate. For more control, override `call`, `if_failed` or `draw`, as the built-in
+    tasks do.
 
     Parameters
     ----------
@@ -99,7 +101,7 @@ class Task:
             self._controls[control] = dict.fromkeys(judged, partial(self._control_output, make))
 
     def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
-        """Give some cases, all under one condition, to one algorithm.
+        """Give some cases to one algorithm. They share one condition, except in a batch of `worst_case`.
 
         Parameters
         ----------
@@ -191,11 +193,17 @@ class Task:
         stated = {"output": self._output, "inputs": self._inputs}
         return {"metrics": metric_recipe(self.metrics)} | {key: value for key, value in stated.items() if value}
 
-    def _degrade(self, item: Item, image: Array, condition: Condition, seed: int, repeat: int) -> Degraded:
+    def _degrade(
+        self, item: Item, image: Array, condition: Condition, seed: int, repeat: int
+    ) -> Degraded | DegradedPair:
+        if item.is_pair and self._inputs:
+            return degrade_pair(item, image, condition, seed, repeat)
         return condition.apply(image, item.id, seed, repeat, item.truth)
 
     def _expression(self, item: Item, code: str, condition: Condition, seed: int, repeat: int) -> str:
         """One line of Python that gives what `_degrade` does, from the code for the item."""
+        if item.is_pair and self._inputs:
+            return pair_expression(item, code, condition, seed, repeat)
         return condition.expression(f"{code}.image", item.id, seed, repeat) if item.has_image else code
 
 

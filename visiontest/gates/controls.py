@@ -19,9 +19,11 @@ def trivial_problems(result: Result, metrics: Sequence[str], algorithms: Collect
     """Why no gate on these metrics can pass in favor of these algorithms; by default, of all that are selected."""
     whole, controls = result._root.metrics, result._study.controls
     own = [base if (base := metric.removesuffix("_area")) in whole else metric for metric in metrics]
-    controlled = [name for name in whole if "@" not in name and any(name in scores for scores in controls.values())]
-    # A metric that has no control of its own is judged by the first that has.
-    judges = dict.fromkeys(name if name in controlled else controlled[0] for name in own if controlled)
+    controlled = [name for name in whole if not whole[name].cutoff and any(name in own for own in controls.values())]
+    plain = [name for name in controlled if "@" not in name]
+    # A metric that has no control of its own is judged by the first that has. So is one with a threshold, besides,
+    # since the control may be perfect there.
+    judges = [name for name in own if name in controlled] + ([] if set(own) <= set(plain) else plain[:1])
     selected = result.algorithms or (result._before_mean or result).algorithms
     problems = []
     for algorithm in selected if algorithms is None else algorithms:
@@ -97,9 +99,11 @@ def _control_score(result: Result, control: str, metric: str, cell: Cell) -> flo
         return None
     if control == WORST:
         return cell.metric.worst if abs(cell.metric.worst) < float("inf") else None
-    name, _, cutoff = metric.partition("@")
     by_metric = result._study.controls.get(control, {})
+    # In a metric such as bad@2 the threshold is fixed, and is no cut-off.
+    name, _, cutoff = (metric, "", "") if metric in result._root._cells else metric.partition("@")
     own = by_metric.get(f"{name}@k" if cutoff else name, by_metric.get(name.removesuffix("_area"), ()))
+    own = own or by_metric.get(f"clean_{name}", ())  # of a worst case
     # One item stands for all, where the control is the same for each.
     ids = set(cell.ids)
     matching = filter(None, (c if len(c.ids) == 1 else c.within(ids) for c in own if agrees(c.where, cell.where)))

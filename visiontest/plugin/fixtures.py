@@ -21,6 +21,12 @@ DATASETS = (
     "cityscapes",
     "psb",
     "vgg_multiview",
+    "motorcycle",
+    "middlebury_flow",
+    "kitti2015",
+    "middlebury_stereo",
+    "hpatches",
+    "oxford_affine",
 )
 # For each fixture, the module whose `fixture_cases()` gives {test id: value}.
 _PARAMETRIZED = {

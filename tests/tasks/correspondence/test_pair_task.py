@@ -210,3 +210,11 @@ def test_in_a_pytest_run(pytester, xdist):
     outcome.assert_outcomes(passed=1, failed=1)
     outcome.stdout.fnmatch_lines(["*(vt.degradations.shift(vt.datasets.warped_pairs(*.second_image, 3, rng=*"])
     assert "error: white up to 1 px" in (pytester.path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_task_of_ones_own_gets_both_images_degraded(pairs_with):
+    gap = vt.Metric(lambda level, case: level, better="lower")
+    task = vt.Task("change", metrics={"gap": gap}, inputs=lambda case: (case.image, case.second_image))
+    dataset = pairs_with("mask", np.zeros((4, 4), bool))
+    result = vt.evaluate.sweep(lambda first, second: second.max(), dataset, task=task, strengths={"brightness": [0.2]})
+    assert result.score("gap") == 51

@@ -122,3 +122,11 @@ def test_disparities_shrink_with_the_pair(stereo_pair):
 def test_an_unknown_convention_is_refused(stereo_pair):
     with pytest.raises(vt.InputError, match="Did you mean 'kitti'"):
         scored(np.ones((64, 80)), stereo_pair, holes="kiti")
+
+
+def test_each_threshold_is_held_to_its_own_control(pairs_with):
+    dataset = pairs_with("disparity", truth := np.arange(41.0)[None])
+    with pytest.raises(AssertionError, match=r"'constant disparity', with 0\.878 \(its bad@2 is 0\.9756\)"):
+        vt.assert_at_most(scored(truth + 2.5 * (truth > 0), dataset), "bad@2", 0.99)
+    with pytest.warns(UserWarning, match="'constant disparity' meets this limit too"):
+        vt.assert_at_most(scored(truth, dataset), "bad@2", 0.9)

@@ -291,7 +291,8 @@ def test_what_cannot_be_trusted_passes_no_gate(algorithm, metric, words):
 
 
 def test_a_trivial_algorithm_is_known_by_clean_input(squares):
-    vt.assert_recognition_rate(search(lambda n, a, b, c: n and a > 0.5, 4, budget=8), 0.25)
+    with pytest.warns(UserWarning, match="'commonest class' meets this limit too"):
+        vt.assert_recognition_rate(search(lambda n, a, b, c: n and a > 0.5, 4, budget=8), 0.25)
     with pytest.raises(AssertionError, match="no better than the trivial algorithm 'commonest class'"):
         vt.assert_recognition_rate(search(lambda n, *_: n < 2, 4, budget=8), 0.25)
     with pytest.raises(AssertionError, match="the same output for every clean image"):

@@ -99,7 +99,7 @@ class PairTask(Task):
             for case in cases
         ]
 
-    def _degrade(self, item: Item, image: Array, condition: Condition, seed: int, repeat: int) -> DegradedPair:  # type: ignore[override]
+    def _degrade(self, item: Item, image: Array, condition: Condition, seed: int, repeat: int) -> DegradedPair:
         pair = degrade_pair(item, image, condition, seed, repeat, only_second=self._only_second)
         if self.truth not in item.truth:
             raise InputError(

@@ -12,20 +12,13 @@ from visiontest.base.errors import InputError, MissingData, unknown
 from visiontest.core.arrays import Array, Mask
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
-from visiontest.datasets.locate import PUBLISHERS, Publisher, call_expression, locate
+from visiontest.datasets.locate import call_expression, locate
 from visiontest.datasets.pair_files import PAIR_TRUTHS, read_disparity, read_flow, read_homography
 from visiontest.formats.files import natural_key
 from visiontest.formats.images import read_image
 from visiontest.formats.text import read_text
 from visiontest.kinds.class_map import IGNORED_PIXELS
 
-PUBLISHERS |= {
-    "middlebury_flow": Publisher("Middlebury's optical flow data", "https://vision.middlebury.edu/flow/data/"),
-    "kitti2015": Publisher("KITTI 2015", "https://www.cvlibs.net/datasets/kitti/eval_scene_flow.php"),
-    "middlebury_stereo": Publisher("Middlebury's stereo data", "https://vision.middlebury.edu/stereo/"),
-    "hpatches": Publisher("HPatches' sequences", "https://github.com/hpatches/hpatches-dataset"),
-    "oxford_affine": Publisher("Oxford's affine data", "https://www.robots.ox.ac.uk/~vgg/research/affine/"),
-}
 _STEREO_SPLITS = ("trainingQ", "trainingH", "trainingF", "v2")
 
 

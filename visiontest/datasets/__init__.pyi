@@ -3,6 +3,7 @@ from visiontest.datasets.blocks import block_scenes as block_scenes
 from visiontest.datasets.folders import folder as folder
 from visiontest.datasets.photographs import photos as photos
 from visiontest.datasets.wrapping import wrap as wrap
+from visiontest.tasks.classification.corrupted_folders import imagenet_c as imagenet_c
 from visiontest.tasks.contours.datasets import (
     coil20 as coil20,
     kimia99 as kimia99,

@@ -5,7 +5,9 @@ from visiontest.degradations.blur import (
     motion_blur as motion_blur,
     zoom_blur as zoom_blur,
 )
+from visiontest.degradations.cameras.suite import camera as camera
 from visiontest.degradations.contour import deletion as deletion, depletion as depletion, occlusion as occlusion
+from visiontest.degradations.corruptions.suite import imagenet_c as imagenet_c
 from visiontest.degradations.degradation import Degradation as Degradation, compose as compose
 from visiontest.degradations.digital import (
     bit_depth as bit_depth,

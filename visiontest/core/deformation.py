@@ -12,6 +12,8 @@ from visiontest.core import sampling
 from visiontest.core.arrays import Array, Shape
 from visiontest.core.transform import Transform
 
+_MOST_STEPS, _CLOSE_ENOUGH = 100, 1e-3
+
 
 class Deformation(ABC):
     """A movement that no matrix describes. It has the methods of `Transform` that truth needs."""
@@ -30,6 +32,48 @@ class Deformation(ABC):
 
 
 Warp = Transform | Deformation
+
+
+class Remapping(Deformation):
+    """A deformation that knows, for each pixel of its output, the place that it shows."""
+
+    @abstractmethod
+    def sources(self, shape: Shape) -> tuple[Array, Array]:
+        """The x and y in the input, each H×W."""
+
+    def warp(self, image: ArrayLike, *, fill: float = 0) -> Array:
+        return sampling.bilinear(np.asarray(image), *self.sources(np.shape(image)), fill)
+
+    def warp_labels(self, labels: ArrayLike, *, fill: float = 0) -> Array:
+        return sampling.nearest(np.asarray(labels), *self.sources(np.shape(labels)), fill)
+
+
+@dataclass(frozen=True, eq=False)
+class Displacement(Remapping):
+    """The pixel at `p` shows what lay at `p + offsets[p]`. `offsets` is H×W×2, as `(x, y)`."""
+
+    offsets: Array
+    words: str
+
+    def sources(self, shape: Shape) -> tuple[Array, Array]:
+        return np.arange(shape[1]) + self.offsets[..., 0], np.arange(shape[0])[:, None] + self.offsets[..., 1]
+
+    def __call__(self, points: ArrayLike) -> Array:
+        """By iteration. Where the field folds, a point is shown more than once, and this finds one of its places."""
+        given = Transform.identity()(points)
+        wanted = given.reshape(-1, 2)
+        places, searching = wanted.copy(), np.flatnonzero(np.isfinite(wanted).all(axis=1))
+        last = np.array(self.offsets.shape[1::-1]) - 1
+        for _ in range(_MOST_STEPS):
+            x, y = np.clip(places[searching], 0, last).T
+            miss = wanted[searching] - places[searching] - sampling.bilinear(self.offsets, x[None], y[None])[0]
+            places[searching] += miss / 2  # a whole step overshoots where the field is steep
+            if not len(searching := searching[np.abs(miss).max(axis=1) > _CLOSE_ENOUGH]):
+                break
+        return places.reshape(given.shape)
+
+    def __str__(self) -> str:
+        return self.words
 
 
 @dataclass(frozen=True)

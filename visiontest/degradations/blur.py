@@ -7,10 +7,9 @@ import numpy as np
 from visiontest.core.arrays import Array
 from visiontest.core.transform import Transform
 from visiontest.degradations.degradation import built_in
+from visiontest.degradations.filters import correlated, smoothed
 from visiontest.degradations.pixels import Rng, in_unit_range
 
-# Beyond this many weights a Fourier transform is the quicker way.
-_MOST_TAPS = 400
 _SIZES = (0, 500)
 
 
@@ -43,9 +42,7 @@ def gaussian_blur(colors: Array, sigma: float, *, rng: Rng) -> Array:
     >>> round(float(vt.degradations.gaussian_blur(dot, 1).max()), 2)
     0.16
     """
-    reach = int(4 * sigma + 0.5)
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    return _filtered(_filtered(colors, weights[:, None]), weights[None, :])
+    return smoothed(colors, sigma)
 
 
 @built_in("radius in pixels", (1.5, 3, 4.5, 7, 10), bounds=_SIZES)
@@ -156,17 +153,4 @@ def zoom_blur(colors: Array, growth: float, *, rng: Rng) -> Array:
 
 
 def _filtered(colors: Array, kernel: Array) -> Array:
-    """Convolve with a point-symmetric kernel of odd size, scaled to sum to one."""
-    from visiontest.degradations import blur_kernel
-
-    weights, (height, width, channels) = (kernel / kernel.sum()).astype(colors.dtype), colors.shape
-    padded = np.pad(colors, [(size // 2, size // 2) for size in kernel.shape] + [(0, 0)], mode="symmetric")
-    rows, columns = np.nonzero(weights)
-    if len(rows) > _MOST_TAPS:
-        from scipy.signal import fftconvolve
-
-        return np.ascontiguousarray(fftconvolve(padded, weights[..., None], mode="valid", axes=(0, 1)))
-    out = np.zeros((height, width * channels), colors.dtype)
-    lines = padded.reshape(len(padded), -1)
-    blur_kernel.add_shifted(lines, rows.copy(), columns * channels, weights[rows, columns], out)
-    return out.reshape(colors.shape)
+    return correlated(colors, kernel / kernel.sum())

@@ -9,6 +9,7 @@ from visiontest.core.transform import Transform
 from visiontest.core.where import choices, is_number
 from visiontest.degradations import contour
 from visiontest.degradations.augmenters import from_albumentations, is_albumentations
+from visiontest.degradations.cameras.suite import camera
 from visiontest.degradations.degradation import Degradation, from_transform
 from visiontest.degradations.registry import image_degradations
 
@@ -85,7 +86,7 @@ def for_each(names: Iterable[str], option: Any, label: str) -> dict[str, Any]:
 
 
 def _built_in() -> dict[str, Callable[..., Any]]:
-    return {**contour.fixture_cases(), **image_degradations()}
+    return {**contour.fixture_cases(), **image_degradations(), **camera()}
 
 
 def _resolved(entry: Any) -> Any:

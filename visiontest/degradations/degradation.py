@@ -230,11 +230,14 @@ class Degradation:
         checked(f"The output of the degradation {self.name!r}", images.check, image)
 
 
-def built_in(unit: str, severities: Sequence[float], **options: Any) -> Callable[[Callable[..., Any]], Degradation]:
-    """Make a function one of `vt.degradations`."""
+def built_in(
+    unit: str, severities: Sequence[float], *, suite: str = "", **options: Any
+) -> Callable[[Callable[..., Any]], Degradation]:
+    """Make a function one of `vt.degradations`, or of the dict that its function `suite` returns."""
 
     def make(fn: Callable[..., Any]) -> Degradation:
-        code, settings = f"vt.degradations.{fn.__name__}", {"bounds": (0, math.inf), **options}
+        code = f"vt.degradations.{suite}()[{fn.__name__!r}]" if suite else f"vt.degradations.{fn.__name__}"
+        settings = {"bounds": (0, math.inf), **options}
         degradation = Degradation(fn, unit=unit, severities=severities, _code=code, **settings)
         object.__setattr__(degradation, "__doc__", fn.__doc__)
         fn.__qualname__ += ".fn"  # where pickle will now find it

@@ -9,9 +9,7 @@ from PIL import Image
 
 from visiontest.core.arrays import Array
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Rng, from_unit, on_colors, through_curve, to_unit
-
-_BYTES = np.dtype(np.uint8)
+from visiontest.degradations.pixels import Rng, as_bytes, from_bytes, from_unit, on_colors, through_curve, to_unit
 
 
 @built_in("quality", (60, 35, 20, 10, 5), neutral=100, bounds=(1, 100), integer=True)
@@ -42,11 +40,11 @@ def jpeg(colors: Array, quality: int, *, rng: Rng) -> Array:
     [128]
     """
     file = io.BytesIO()
-    picture = _picture(colors if colors.dtype == _BYTES else from_unit(to_unit(colors), _BYTES))
+    picture = _picture(as_bytes(colors))
     picture.save(file, "JPEG", quality=quality, subsampling="4:2:0")
     with Image.open(file, formats=["JPEG"]) as saved:
         decoded = np.array(saved).reshape(colors.shape)
-    return decoded if colors.dtype == _BYTES else from_unit(to_unit(decoded), colors.dtype)
+    return from_bytes(decoded, colors.dtype)
 
 
 @built_in("block side in pixels", (2, 3, 5, 8, 12), neutral=1, bounds=(1, math.inf), integer=True)
@@ -75,7 +73,7 @@ def pixelation(colors: Array, side: int, *, rng: Rng) -> Array:
     """
     height, width = colors.shape[:2]
     down, across = min(side, height), min(side, width)
-    means = _through_pillow(colors, lambda picture: picture.reduce((across, down)))
+    means = through_pillow(colors, lambda picture: picture.reduce((across, down)))
     return means.repeat(across, axis=1)[:, :width].repeat(down, axis=0)[:height]
 
 
@@ -136,7 +134,7 @@ def lower_resolution(colors: Array, factor: float, *, rng: Rng) -> Array:
         small = max(round(picture.width / factor), 1), max(round(picture.height / factor), 1)
         return picture.resize(small, Image.Resampling.BILINEAR).resize(picture.size, Image.Resampling.BILINEAR)
 
-    return _through_pillow(colors, down_and_up)
+    return through_pillow(colors, down_and_up)
 
 
 @built_in("fraction of the area covered", (0.05, 0.1, 0.2, 0.35, 0.5), bounds=(0, 1))
@@ -183,9 +181,9 @@ def _picture(colors: Array) -> Image.Image:
     return Image.fromarray(colors[..., 0] if colors.shape[2] == 1 else colors)
 
 
-def _through_pillow(colors: Array, change: Callable[[Image.Image], Image.Image]) -> Array:
+def through_pillow(colors: Array, change: Callable[[Image.Image], Image.Image]) -> Array:
     """Pillow holds color only as bytes, so deeper images go through it one channel at a time."""
-    if colors.dtype == _BYTES:
+    if colors.dtype == np.uint8:
         return np.atleast_3d(np.array(change(_picture(colors))))
     planes = np.moveaxis(to_unit(colors).astype(np.float32), 2, 0)
     return from_unit(np.dstack([np.asarray(change(Image.fromarray(plane))) for plane in planes]), colors.dtype)

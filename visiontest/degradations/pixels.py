@@ -35,6 +35,15 @@ def from_unit(values: Array, dtype: np.dtype[Any]) -> Array:
     return values.astype(dtype, copy=False)
 
 
+def as_bytes(colors: Array) -> Array:
+    """Rounded to 8 bits. Bytes are not copied."""
+    return colors if colors.dtype == np.uint8 else from_unit(to_unit(colors), np.dtype(np.uint8))
+
+
+def from_bytes(pixels: Array, dtype: np.dtype[Any]) -> Array:
+    return pixels if dtype == np.uint8 else from_unit(to_unit(pixels), dtype)
+
+
 def on_colors(fn: Callable[..., Array]) -> Callable[..., Array]:
     """`fn` sees H×W×1 or H×W×3 in the image's dtype; alpha is left as it is."""
 

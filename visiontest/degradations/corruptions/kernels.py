@@ -1,0 +1,34 @@
+"""The compiled loops of the corruptions. Import this module only when it is needed."""
+
+from visiontest.core.arrays import Array
+from visiontest.core.kernels import kernel
+
+
+@kernel()
+def copy_neighbors(pixels: Array, offsets: Array, last_row: int, last_column: int) -> None:
+    """Backwards from that pixel, each takes the present value of the one at its `(x, y)` offset."""
+    for up in range(offsets.shape[0]):
+        for back in range(offsets.shape[1]):
+            row, column = last_row - up, last_column - back
+            source_row, source_column = row + offsets[up, back, 1], column + offsets[up, back, 0]
+            for channel in range(pixels.shape[2]):
+                pixels[row, column, channel] = pixels[source_row, source_column, channel]
+
+
+@kernel()
+def add_blended_rows(lines: Array, above: Array, below: Array, shares: Array, out: Array) -> None:
+    """To each line of `out`, add one that lies a share of the way from line `above` to line `below`."""
+    for row in range(out.shape[0]):
+        first, second, share, target = lines[above[row]], lines[below[row]], shares[row], out[row]
+        for index in range(len(target)):
+            target[index] += first[index] + share * (second[index] - first[index])
+
+
+@kernel()
+def blend_columns(lines: Array, left: Array, right: Array, shares: Array, out: Array) -> None:
+    """Each column of `out` lies a share of the way from column `left` to column `right`."""
+    for row in range(out.shape[0]):
+        line, target = lines[row], out[row]
+        for index in range(len(target)):
+            first = line[left[index]]
+            target[index] = first + shares[index] * (line[right[index]] - first)

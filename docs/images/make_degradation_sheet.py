@@ -1,4 +1,4 @@
-"""Draw degradations.jpg: every image degradation at severities 1, 3 and 5.
+"""Draw degradations.jpg: the default degradations and a camera's, at severities 1, 3 and 5.
 
 The photograph is Stefan van der Walt's "Chelsea" (CC0), which scikit-image ships.
 """
@@ -15,7 +15,7 @@ SEVERITIES, COLUMNS, TILE, GAP, CAPTION = (1, 3, 5), 3, 104, 14, 20
 def contact_sheet() -> Image.Image:
     photo = vt.datasets.photos()["chelsea"].image[38:262, 130:354]
     entries = [("clean", [photo])]
-    for name, degradation in vt.degradations.image_degradations().items():
+    for name, degradation in {**vt.degradations.image_degradations(), **vt.degradations.camera()}.items():
         strengths = [degradation.strength(severity) for severity in SEVERITIES]
         images = [degradation(photo, strength, rng=0) for strength in strengths]
         entries.append((f"{name}: {', '.join(map(str, strengths))}", images))

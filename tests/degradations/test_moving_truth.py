@@ -9,6 +9,10 @@ import visiontest as vt
 
 D = vt.degradations
 MOVING = [D.shift, D.rotation, D.scale, D.shear, D.perspective, D.elastic_warp, D.compose(D.rotation, D.elastic_warp)]
+STRONG = {"lens_distortion": 0.3, "rolling_shutter": 30}
+MOVING += [D.camera()[name].with_severities([strength] * 3) for name, strength in STRONG.items()]
+# Its later steps fold the image.
+MOVING += [D.imagenet_c(jpeg=False)["elastic_transform"].with_severities([1, 1, 1])]
 each_movement = pytest.mark.parametrize("degradation", MOVING, ids=lambda degradation: degradation.name)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array
 from visiontest.core.builder import ResultBuilder
+from visiontest.core.cell import Cell
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
-from visiontest.core.where import where_key
+from visiontest.core.where import Where, agrees, where_key, without
 from visiontest.engine.findings import Findings
 from visiontest.stats.reductions import find_reduction
 from visiontest.stats.rows import holds_nan
@@ -66,6 +67,34 @@ def add_rows(builder: ResultBuilder, metric: str, items: Sequence[Item], rows: A
     if known:
         rows = rows if len(known) == len(rows) else rows[known]
         builder.add_cell(metric, [items[index].id for index in known], rows, **{**where, **items[0].conditions})
+
+
+def cells_so_far(builder: ResultBuilder) -> dict[str, list[Cell]]:
+    """Of each metric that has any with a score."""
+    return {
+        name: cells
+        for name, entries in builder._entries.items()
+        if (cells := [cell for entry in entries.values() if (cell := builder._cell(name, entry)).defined])
+    }
+
+
+def add_late(builder: ResultBuilder, name: str, cell: Cell) -> None:
+    """A cell of a metric that the builder need not know yet."""
+    if name not in builder._metrics:
+        builder._metrics[name], builder._entries[name] = cell.metric, {}
+    where: dict[str, Any] = dict(cell.where)
+    builder.add_cell(name, cell.ids, cell.rows, **where)
+
+
+def hand_down_flags(
+    builder: ResultBuilder, name: str, source: str, places: Sequence[Where], over: Sequence[str]
+) -> None:
+    """To the metric `name`, which sums up `source` at these places, and so lacks the axes `over`."""
+    for flag in list(builder._flags):
+        # A flag on all metrics covers it already, unless a selection on one of those axes drops the flag.
+        is_lost = source in flag.metrics if flag.metrics else not flag.where.keys().isdisjoint(over)
+        if is_lost and any(agrees(flag.where, place) for place in places):
+            builder.flag(flag.reason, metrics=[name], items=flag.items, where=without(flag.where, *over))
 
 
 def add_controls(builder: ResultBuilder, items: Sequence[Item], findings: Sequence[Findings]) -> None:

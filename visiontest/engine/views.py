@@ -8,8 +8,12 @@ import numpy as np
 from visiontest.core.result import Result
 from visiontest.core.views import Curve, Matrix, Table, View
 from visiontest.core.where import in_words, where_key, without
+from visiontest.degradations.corruptions.published import BESIDE_PUBLISHED
+from visiontest.degradations.corruptions.suite import SEVERITIES, Corruption
+from visiontest.degradations.degradation import Degradation
 from visiontest.engine.cells import area_name
 from visiontest.engine.plan import Plan
+from visiontest.engine.summaries import summary_names
 
 _MOST_CHARTS = 30
 
@@ -27,15 +31,37 @@ def curve_views(result: Result, plan: Plan, metrics: Sequence[str]) -> list[View
         for degradation in result.axes(name)["degradation"]:
             label = plan.degradations[str(degradation)].unit
             views.append(Curve(name, "strength", where={"degradation": degradation}, x_label=label))
-    if plan.axis == "severity":
-        positions = sorted(set().union(*plan.curves.values()) - {0})
-        rows = [
-            [name, own.unit, *(own.strength(at) if at <= len(own.severities) else None for at in positions)]
-            for name, own in plan.degradations.items()
-        ]
-        caption = "The severities are visiontest's own, so these scores are not comparable with ImageNet-C's."
-        views.append(Table("Strengths", ["degradation", "unit", *map(str, positions)], rows, caption=caption))
-    return views
+    return [*summary_views(result), *views, *_strengths(plan)]
+
+
+def summary_views(result: Result) -> list[View]:
+    """The summaries under ImageNet-C's corruptions, if there are any, with a column for each algorithm."""
+    scores: dict[str, dict[str, float]] = {}
+    for name in summary_names(result.metrics):
+        for cell in result.cells(name):
+            row = f"{name} ({in_words(rest)})" if (rest := without(cell.where, "algorithm")) else name
+            scores.setdefault(row, {})[str(cell.where["algorithm"])] = cell.score
+    rows = [[row, *map(own.get, result.algorithms)] for row, own in scores.items()]
+    caption = " ".join(note for note in result.notes if BESIDE_PUBLISHED in note)
+    return [Table("Under corruption", ["metric", *result.algorithms], rows, caption=caption)] if rows else []
+
+
+def _strengths(plan: Plan) -> list[View]:
+    """A corruption of ImageNet-C has no strength but its severity."""
+    listed = {name: own for name, own in plan.degradations.items() if not _keeps_published_severities(own)}
+    if plan.axis != "severity" or not listed:
+        return []
+    positions = sorted(set().union(*plan.curves.values()) - {0})
+    rows = [
+        [name, own.unit, *(own.strength(at) if at <= len(own.severities) else None for at in positions)]
+        for name, own in listed.items()
+    ]
+    caption = "These severities are not ImageNet-C's, so the scores under them are not comparable with its scores."
+    return [Table("Strengths", ["degradation", "unit", *map(str, positions)], rows, caption=caption)]
+
+
+def _keeps_published_severities(degradation: Degradation) -> bool:
+    return isinstance(degradation.fn, Corruption) and degradation.severities == SEVERITIES
 
 
 def _heat_maps(result: Result, metric: str) -> list[Matrix]:

@@ -69,6 +69,16 @@ def _pooled_area(rows: Rows, *, by_level: Any, **metric: Any) -> Rows:
     return by_level(rows[:, 1 + levels :].reshape(len(rows), levels, -1), **metric) @ weights
 
 
+def _under_corruption(rows: Rows, *, by_level: Any, levels: int, clean: bool, relative: bool, **metric: Any) -> Rows:
+    """A row holds the statistics at each corrupted level, and last, with `clean`, those of the clean image."""
+    scores = by_level(rows.reshape(len(rows), levels + clean, -1), **metric)
+    mean, whole = scores[..., :levels].mean(axis=-1), scores[..., -1]
+    if not relative:
+        return mean
+    # Where the clean score has no shares, as 0 has none, nothing is kept.
+    return np.divide(mean, whole, out=np.zeros_like(mean), where=np.isfinite(whole) & (whole != 0))
+
+
 def _both_ways(step: Any) -> Reduction:
     return Reduction(
         pool=lambda rows, **options: float(step(rows, by_level=scores_by_level, **options)),
@@ -90,6 +100,7 @@ def _share_or_one(counts: Rows) -> Rows:
 
 breaking_point = _both_ways(_last_held)
 area = _both_ways(_pooled_area)
+under_corruption = _both_ways(_under_corruption)
 error_ratio = Reduction(pool=lambda rows: float(_error_ratio(rows.sum(axis=0))), per_item=_error_ratio)
 # Counts that add up to nothing over a whole dataset are no success.
 share = Reduction(pool=find_reduction("ratio").pool, per_item=_share_or_one)

@@ -10,10 +10,13 @@ from visiontest.degradations.pixels import Rng, from_unit, on_colors, to_unit
 
 
 def to_linear(colors: Array) -> Array:
-    """From an image of any dtype, a new array with black at 0 and white at 1."""
+    """From an image of any dtype, new floats with black at 0 and white at 1.
+
+    A table gives every dtype and processor the very same numbers, on which a stream of photon counts depends.
+    """
     if colors.dtype == np.uint8:
-        return _decoded(to_unit(np.arange(256, dtype=np.uint8))).take(colors)
-    return _decoded(to_unit(colors))
+        return _light_of_16_bits()[::257].take(colors)
+    return _light_of_16_bits().take(from_unit(to_unit(colors), np.dtype(np.uint16)))
 
 
 def to_srgb(light: Array) -> Array:
@@ -32,5 +35,7 @@ def in_linear_light(fn: Callable[..., Array]) -> Callable[..., Array]:
     return on_colors(converted)
 
 
-def _decoded(values: Array) -> Array:
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+@functools.cache
+def _light_of_16_bits() -> Array:
+    values = np.arange(65536) / 65535
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4).astype(np.float32)

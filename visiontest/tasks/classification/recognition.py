@@ -14,16 +14,17 @@ from visiontest.core.evidence import worst_gallery
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.views import Matrix, Table, View
+from visiontest.core.views import Curve, Matrix, Table, View
 from visiontest.core.where import Where
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import CLEAN
+from visiontest.degradations.corruptions.published import is_published
 from visiontest.engine.case import Case
 from visiontest.engine.cells import add_rows
 from visiontest.engine.plan import Plan, make_plan
 from visiontest.engine.search_space import ImageSpace
 from visiontest.engine.sweep import Sweep
-from visiontest.engine.views import curve_views
+from visiontest.engine.views import curve_views, summary_views
 from visiontest.runner.runner import Runner
 from visiontest.tasks.classification.answers import (
     ANSWER,
@@ -76,7 +77,8 @@ def image_recognition(
     classifiers : callable, Algorithm or dict of str to them
         One classifier, or several by name. A transformers pipeline is one as it is.
     dataset : Dataset
-        The images, either all with a label or all without.
+        The images, either all with a label or all without. Those of `vt.datasets.imagenet_c` are not degraded again,
+        and the axes are then their `corruption` and `severity`.
     degradations : optional
         In any of `sweep`'s spellings, such as `["fog", "jpeg"]` or `{"fog": [0, 0.2]}`. By default all built-in ones.
     severities : float or sequence of float, optional
@@ -112,6 +114,8 @@ def image_recognition(
         - `calibration_error`, for classifiers that give probabilities, or logits with `logits=True`: the expected
           calibration error of the best class, in 15 bins of equal width. Baselines hold it only where it is named;
         - `relative_error`, with a `rival`: a classifier's errors at all degraded levels, over the rival's;
+        - `corruption_error` for each corruption of `vt.degradations.imagenet_c()`, and `mean_corruption_error` or
+          `mean_corruption_error_without_frost` for them all: errors at the five severities, over AlexNet's;
         - `seconds`, the median time of one call.
 
         With labels, `details["confusion"][classifier][degradation or "clean"][label][answer]` counts the answers.
@@ -131,7 +135,7 @@ def image_recognition(
     1
     """
     dataset, runner = as_dataset(dataset), Runner(adapting_pipelines(classifiers), seed=seed, jobs=jobs)
-    plan = make_plan(degradations, severities, strengths, clean_first=True)
+    plan = _plan_for(dataset, degradations, severities, strengths)
     reader = make_reader(dataset, classes)
     task = Classification(reader)
     _check_rival(rival, list(runner.algorithms), plan)
@@ -152,9 +156,10 @@ def image_recognition(
     recipe = {"degradations": users_own(plan.degradations), "repeats": repeats, "rival": rival}
     builder = sweep.record(recipe, {"top@k": _TOP, "calibration_error": CALIBRATION_ERROR, "relative_error": relative})
     confusion: dict[str, Confusion] = {classifier: {} for classifier in runner.algorithms}
-    for group in sweep.groups:
+    clean_codes = _clean_codes(sweep)
+    for group, clean in zip(sweep.groups, clean_codes, strict=True):
         codes = sweep.values(group, "answer")[..., 0]
-        check_answers(builder, reader, group.items, codes[:, 0, 0], group.where)
+        check_answers(builder, reader, group.items, clean, group.where)
         if reader.labelled:
             ranks, scores = (sweep.values(group, name)[..., 0] for name in ("rank", "scores"))
             if (scores > 0).any() and not (ranks == 0).any():
@@ -175,7 +180,12 @@ def image_recognition(
 
     def views(result: Result) -> list[View]:
         by_class = _class_views(confusion) if reader.labelled else []
-        return [*curve_views(result, plan, [task.rate]), *by_class, worst_gallery(result, task.rate)]
+        curves = (
+            curve_views(result, plan, [task.rate])
+            if plan.curves
+            else [*summary_views(result), Curve(task.rate, "severity")]
+        )
+        return [*curves, *by_class, worst_gallery(result, task.rate)]
 
     return sweep.build(builder, views, {"confusion": confusion} if reader.labelled else {})
 
@@ -193,6 +203,29 @@ class ClassifierSpace(ImageSpace):
         answers = [self.scanned[item, str(where["algorithm"])].values.get("answer") for item in items]
         codes = np.array([np.nan if own is None else own[0, 0, 0] for own in answers])
         check_answers(builder, self._reader, items, codes, where)
+
+
+def _plan_for(dataset: Dataset, degradations: Any, severities: Any, strengths: Any) -> Plan:
+    if not is_published(dataset):
+        return make_plan(degradations, severities, strengths, clean_first=True)
+    if any(option is not None for option in (degradations, severities, strengths)):
+        raise InputError(
+            f"The images of {dataset.name} are corrupted already. Leave out degradations=, severities= and strengths=, "
+            "and choose among its files with vt.datasets.imagenet_c(corruptions=..., severities=...)."
+        )
+    return Plan()
+
+
+def _clean_codes(sweep: Sweep) -> list[Array]:
+    """For each group, the answers that show whether its classifier has only one."""
+    codes = [sweep.values(group, "answer")[:, 0, 0, 0] for group in sweep.groups]
+    if sweep.plan.curves:
+        return codes
+    # The published files have no clean images, and under one heavy corruption a sound classifier may have one answer.
+    given: dict[str, set[float]] = {}
+    for group, own in zip(sweep.groups, codes, strict=True):
+        given.setdefault(group.entrant.algorithm, set()).update(np.unique(own).tolist())
+    return [np.array(list(given[group.entrant.algorithm])) for group in sweep.groups]
 
 
 def _check_rival(rival: str | None, names: Sequence[str], plan: Plan) -> None:
@@ -248,6 +281,8 @@ def _count_answers(confusion: Confusion, plan: Plan, known: Iterable[Any], items
     names |= {code_of(None): "(tie)", FAILED: "(failed)", NO_ANSWER: "(no answer)"}
     codes = np.nan_to_num(codes, nan=FAILED).astype(np.int64)
     parts = {"clean": codes[:, :1, :1]} | {name: codes[:, own] for name, own in _degraded_columns(plan).items()}
+    if not plan.curves:
+        parts = {str(items[0].conditions["corruption"]): codes}
     for part, table in parts.items():
         for item, answers in zip(items, table, strict=True):
             counts = confusion.setdefault(part, {}).setdefault(as_text(item.label), Counter())
@@ -258,15 +293,16 @@ def _class_views(confusions: Mapping[str, Confusion]) -> list[View]:
     rows: list[list[Any]] = []
     matrices: list[View] = []
     for classifier, confusion in confusions.items():
-        clean, parts = confusion["clean"], [part for name, part in confusion.items() if name != "clean"]
-        pooled = {label: sum((part[label] for part in parts or [clean]), Counter[str]()) for label in clean}
+        clean, parts = confusion.get("clean"), [part for name, part in confusion.items() if name != "clean"]
+        tables = parts or [confusion["clean"]]
+        pooled = {label: sum((part.get(label, Counter()) for part in tables), Counter[str]()) for label in tables[0]}
         rates = {label: counts[label] / counts.total() for label, counts in pooled.items()}
         worst = sorted(rates, key=rates.__getitem__)[:_MOST_CLASSES_DRAWN]
         for label in worst[:10]:
             mistake = next((answer for answer, _ in pooled[label].most_common(2) if answer != label), "")
-            images = clean[label].total()
-            rows.append([classifier, label, images, clean[label][label] / images, rates[label], mistake])
-        shown = [label for label in clean if label in worst]
+            images = (clean or pooled)[label].total()
+            rows.append([classifier, label, images, clean and clean[label][label] / images, rates[label], mistake])
+        shown = [label for label in pooled if label in worst]
         others = sum((pooled[label] for label in shown), Counter[str]())
         columns = shown + [answer for answer, _ in others.most_common() if answer not in shown][:5]
         matrices.append(
@@ -278,7 +314,7 @@ def _class_views(confusions: Mapping[str, Confusion]) -> list[View]:
                 row_label="label",
                 column_label="answer",
                 caption=f"Shares of each label's {'degraded' if parts else 'clean'} images"
-                + f", for the {len(shown)} hardest labels" * (len(shown) < len(clean)),
+                + f", for the {len(shown)} hardest labels" * (len(shown) < len(pooled)),
             )
         )
     headings = ["classifier", "label", "images", "rate, clean", "rate, degraded", "most often taken for"]

@@ -15,11 +15,9 @@ from ratios import Ratio, show
 import visiontest as vt
 
 
-def _times(suite, image):
+def _time(degradation, image):
     rng = np.random.default_rng(0)
-    return {
-        name: _milliseconds([partial(own, image, s, rng=rng) for s in own.severities]) for name, own in suite.items()
-    }
+    return _milliseconds([partial(degradation, image, strength, rng=rng) for strength in degradation.severities])
 
 
 def _against_the_package(image):
@@ -27,10 +25,11 @@ def _against_the_package(image):
     if (package := _peer("imagecorruptions")) is None:
         return [Ratio(title, None, at_least=5, note="imagecorruptions is not installed")]
     frost = Path(package.__file__).with_name("frost")
-    same = _times(vt.degradations.imagenet_c(frost=frost, jpeg=False, elastic="imagecorruptions"), image)
-    published = _times(vt.degradations.imagenet_c(frost=frost), image)
-    with warnings.catch_warnings(action="ignore"):
-        theirs = {name: _milliseconds([partial(package.corrupt, image, s, name) for s in SEVERITIES]) for name in same}
+    as_published, same, published, theirs = vt.degradations.imagenet_c(frost=frost), {}, {}, {}
+    for name, corruption in vt.degradations.imagenet_c(frost=frost, jpeg=False, elastic="imagecorruptions").items():
+        same[name], published[name] = _time(corruption, image), _time(as_published[name], image)
+        with warnings.catch_warnings(action="ignore"):
+            theirs[name] = _milliseconds([partial(package.corrupt, image, s, name) for s in SEVERITIES])
 
     def ratio(name, ours, peers, **target):
         return Ratio(name, peers / ours, note=f"ours {ours:.2f} ms; imagecorruptions {peers:.2f} ms", **target)
@@ -38,13 +37,17 @@ def _against_the_package(image):
     return [
         *(ratio(f"{name}: speed over imagecorruptions", same[name], theirs[name]) for name in same),
         ratio(title, sum(same.values()), sum(theirs.values()), at_least=5),
-        ratio(f"{title}, with the JPEG step that it lacks", sum(published.values()), sum(theirs.values())),
+        ratio(
+            "ImageNet-C: the same, with the JPEG step that the package lacks",
+            sum(published.values()),
+            sum(theirs.values()),
+        ),
     ]
 
 
 def _camera(image):
-    (usual,) = _times({"noise": vt.degradations.shot_noise}, image).values()
-    times = _times(vt.degradations.camera(), image)
+    usual = _time(vt.degradations.shot_noise, image)
+    times = {name: _time(degradation, image) for name, degradation in vt.degradations.camera().items()}
     return [Ratio(f"{name}: time over shot_noise's", ms / usual, note=f"{ms:.2f} ms") for name, ms in times.items()]
 
 

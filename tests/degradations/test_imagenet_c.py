@@ -27,7 +27,7 @@ class Legacy(np.random.Generator):
     def __init__(self, seed):
         super().__init__(np.random.PCG64(seed))
         state = np.random.RandomState(seed)
-        self.poisson, self.uniform, self.integers = state.poisson, state.uniform, state.randint
+        self.uniform, self.integers = state.uniform, state.randint
         self.standard_normal = lambda shape, dtype: state.standard_normal(shape).astype(dtype)
 
 
@@ -63,8 +63,8 @@ def check_replayed(corruption, reference, source="original"):
         assert found == pytest.approx(expected(corruption.name, severity, source), abs=0.05)
 
 
-# The original's impulse noise cannot be seeded.
-@pytest.mark.parametrize("name", [name for name in PLAIN if name != "impulse_noise"])
+# The original's impulse noise cannot be seeded, and our shot noise has another sampler.
+@pytest.mark.parametrize("name", [name for name in PLAIN if name not in ("impulse_noise", "shot_noise")])
 def test_with_the_originals_random_numbers_it_gives_the_originals_figures(name, reference):
     check_replayed(PLAIN[name], reference)
 
@@ -112,6 +112,23 @@ def assert_nearly_same(found, levels):
     difference = np.abs(found - np.floor(np.clip(levels, 0, 255) + 1e-6))
     assert difference.max() <= 1
     assert difference.mean() < 0.02
+
+
+@pytest.mark.parametrize(("severity", "photons", "hit"), [(1, 60, 3), (2, 25, 6), (3, 12, 9), (4, 5, 17), (5, 3, 27)])
+def test_shot_and_impulse_noise_have_their_distributions(severity, photons, hit):
+    """Each output's share is within 0.004 of its chance, which is over three deviations at the most."""
+    for level in (0, 3, 128, 255):
+        flat, chances = np.full((400, 400), level, np.uint8), np.zeros((2, 256))
+        counts = np.arange(200)
+        np.add.at(
+            chances[0],
+            np.uint8(np.minimum(counts / photons, 1) * 255),
+            stats.poisson.pmf(counts, level / 255 * photons),
+        )
+        np.add.at(chances[1], [0, level, 255], [hit / 200, 1 - hit / 100, hit / 200])
+        for name, expected in zip(("shot_noise", "impulse_noise"), chances, strict=True):
+            shares = np.bincount(PLAIN[name](flat, severity, rng=0).ravel(), minlength=256) / flat.size
+            assert shares == pytest.approx(expected, abs=0.004)
 
 
 def test_zoom_blur_is_the_mean_of_scipys_zooms(cat):

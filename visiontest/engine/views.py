@@ -36,14 +36,20 @@ def curve_views(result: Result, plan: Plan, metrics: Sequence[str]) -> list[View
 
 def summary_views(result: Result) -> list[View]:
     """The summaries under ImageNet-C's corruptions, if there are any, with a column for each algorithm."""
-    scores: dict[str, dict[str, float]] = {}
+    caption = " ".join(note for note in result.notes if BESIDE_PUBLISHED in note)
+    tables: dict[tuple[str, str], dict[str, dict[str, float]]] = {}
     for name in summary_names(result.metrics):
         for cell in result.cells(name):
-            row = f"{name} ({in_words(rest)})" if (rest := without(cell.where, "algorithm")) else name
-            scores.setdefault(row, {})[str(cell.where["algorithm"])] = cell.score
-    rows = [[row, *map(own.get, result.algorithms)] for row, own in scores.items()]
-    caption = " ".join(note for note in result.notes if BESIDE_PUBLISHED in note)
-    return [Table("Under corruption", ["metric", *result.algorithms], rows, caption=caption)] if rows else []
+            rest = without(cell.where, "algorithm")
+            corruption = rest.pop("degradation", None) or rest.pop("corruption", None)
+            table = ("Corruption errors", "corruption") if corruption else ("Under corruption", "metric")
+            row = f"{corruption or name} ({in_words(rest)})" if rest else str(corruption or name)
+            tables.setdefault(table, {}).setdefault(row, {})[str(cell.where["algorithm"])] = cell.score
+    names = result.algorithms
+    return [
+        Table(title, [heading, *names], [[row, *map(own.get, names)] for row, own in rows.items()], caption=caption)
+        for (title, heading), rows in tables.items()
+    ]
 
 
 def _strengths(plan: Plan) -> list[View]:

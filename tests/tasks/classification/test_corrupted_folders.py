@@ -55,7 +55,12 @@ def test_the_mean_corruption_error_leaves_out_the_held_out_corruptions(result):
     assert result.score("corruption_error", corruption="spatter") == pytest.approx(0.5 / 0.717512)
     assert result.score("mean_corruption_error") == pytest.approx(0.2 / 0.819324 / 15)
     assert result.details["confusion"]["classify"]["fog"]["n01"] == {"n01": 3, "n02": 2}
-    assert [view.title for view in result.views][:3] == ["Under corruption", "", "Hardest classes"]
+    mean, each, *_, worst = result.views
+    assert ([row[0] for row in mean.rows], [row[0] for row in each.rows]) == (
+        ["mean_corruption_error"],
+        [*FIFTEEN, "spatter"],
+    )
+    assert worst.rows[0].pictures[0].caption == "fog 4: n02"
 
 
 def test_gates_pass_a_classifier_with_one_answer_under_one_corruption_but_not_under_all(result, root):

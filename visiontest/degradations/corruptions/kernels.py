@@ -32,3 +32,14 @@ def blend_columns(lines: Array, left: Array, right: Array, shares: Array, out: A
         for index in range(len(target)):
             first = line[left[index]]
             target[index] = first + shares[index] * (line[right[index]] - first)
+
+
+@kernel()
+def invert_distributions(rows: Array, draws: Array, cumulative: Array, starts: Array, out: Array) -> None:
+    """For each draw in [0, 1), where its row of `cumulative` first exceeds it. The search begins at `starts`."""
+    for index in range(len(rows)):
+        row, draw = rows[index], draws[index]
+        found = int(starts[row, int(draw * starts.shape[1])])
+        while cumulative[row, found] <= draw:
+            found += 1
+        out[index] = found

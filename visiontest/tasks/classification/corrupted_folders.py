@@ -1,5 +1,6 @@
 """The published files of ImageNet-C."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from visiontest.core.where import check_count, choices
 from visiontest.datasets.locate import call_expression
 from visiontest.degradations.corruptions.published import ALEXNET_ERRORS, PUBLISHED_FILES
 from visiontest.degradations.corruptions.suite import SEVERITIES
-from visiontest.formats.files import as_folder, explaining_permissions, file_id, list_files
+from visiontest.formats.files import as_folder, explaining_permissions, file_id
 from visiontest.formats.images import IMAGE_SUFFIXES, read_image
 
 _LAYOUT = "<corruption>/<severity>/<class>/<image>"
@@ -118,20 +119,31 @@ def _search(folder: Path, depth: int) -> Iterator[Path]:
     if folder.name in ALEXNET_ERRORS:
         yield folder
     elif depth:
-        for below in sorted(folder.iterdir()):
-            if below.is_dir() and not below.name.startswith((".", "__MACOSX")):
+        for name in _names_in(folder):
+            if (below := folder / name).is_dir():
                 yield from _search(below, depth - 1)
 
 
+@explaining_permissions()
 def _images(folder: Path, per_class: int | None) -> dict[str, Path]:
-    by_class: dict[Path, list[Path]] = {}
-    for file in list_files(folder, IMAGE_SUFFIXES) if folder.is_dir() else ():
-        if file.parent.parent != folder:
-            raise InputError(f"{file} is not in the folder of a class. Lay the files out as {_LAYOUT}.")
-        by_class.setdefault(file.parent, []).append(file)
-    if not by_class:
+    """Only the files that are kept become paths, since the whole set has millions."""
+    files = []
+    for name in _names_in(folder) if folder.is_dir() else ():
+        if (inner := folder / name).is_dir():
+            files += [inner / own for own in list(filter(_is_image, _names_in(inner)))[:per_class]]
+        elif _is_image(name):
+            raise InputError(f"{inner} is not in the folder of a class. Lay the files out as {_LAYOUT}.")
+    if not files:
         raise MissingData(f"{folder} {'holds no images' if folder.is_dir() else 'does not exist'}. {_UNPACK_AGAIN}")
-    return {file_id(file, folder): file for files in by_class.values() for file in files[:per_class]}
+    return {file_id(file, folder): file for file in files}
+
+
+def _names_in(folder: Path) -> list[str]:
+    return sorted(name for name in os.listdir(folder) if name[0] != "." and name != "__MACOSX")  # noqa: PTH208
+
+
+def _is_image(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
 
 
 def _check_alike(first: tuple[Path, Collection[str]], second: tuple[Path, Collection[str]]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from visiontest.core.evidence import worst_gallery
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.views import Curve, Matrix, Table, View
+from visiontest.core.views import Curve, Matrix, Picture, Table, View
 from visiontest.core.where import Where
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import CLEAN
@@ -137,7 +138,7 @@ def image_recognition(
     dataset, runner = as_dataset(dataset), Runner(adapting_pipelines(classifiers), seed=seed, jobs=jobs)
     plan = _plan_for(dataset, degradations, severities, strengths)
     reader = make_reader(dataset, classes)
-    task = Classification(reader)
+    task = Classification(reader) if plan.curves else _OfPublishedFiles(reader)
     _check_rival(rival, list(runner.algorithms), plan)
     relative = Metric(
         better="lower",
@@ -203,6 +204,13 @@ class ClassifierSpace(ImageSpace):
         answers = [self.scanned[item, str(where["algorithm"])].values.get("answer") for item in items]
         codes = np.array([np.nan if own is None else own[0, 0, 0] for own in answers])
         check_answers(builder, self._reader, items, codes, where)
+
+
+class _OfPublishedFiles(Classification):
+    def draw(self, output: Answer, case: Case) -> list[Picture]:
+        """They are not degraded here, and yet not clean."""
+        caption = "{corruption} {severity}: {output}".format(**case.item.conditions, output=output)
+        return [replace(picture, caption=caption) for picture in super().draw(output, case)]
 
 
 def _plan_for(dataset: Dataset, degradations: Any, severities: Any, strengths: Any) -> Plan:

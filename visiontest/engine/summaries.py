@@ -53,6 +53,7 @@ class Summaries:
         self._builder, self._levels = builder, _levels_of(plan, dataset)
         self._axes = ("degradation", plan.axis) if plan.curves else ("corruption", "severity")
         self._measured: dict[str, list[Cell]] = {}
+        self._stacked: dict[tuple[int, ...], tuple[Rows, Sequence[Cell]]] = {}
         # For each summary, the metric that it follows from and the axes that it lacks.
         self._added: dict[str, tuple[str, Sequence[str]]] = {}
         names = {name for name, _ in self._levels.values()} - {_CLEAN[0]}
@@ -123,7 +124,7 @@ class Summaries:
         if not (cells := _on_shared_items(table, [*self._wanted, _CLEAN] if has_clean else self._wanted)):
             return
         mpc, rpc = (f"{source}_{kind}{self._ending}" for kind in ("mpc", "rpc"))
-        metric, rows = cells[0].metric, np.hstack([cell.rows for cell in cells])
+        metric, rows = cells[0].metric, self._side_by_side(cells)
         words = f"The mean of {source} over {levels // len(SEVERITIES)} corruptions of ImageNet-C, at five severities"
         mean = replace(metric, rate=False, description=f"{words}.")
         options = {**inner_options(metric), "levels": levels, "clean": has_clean, "relative": False}
@@ -150,6 +151,12 @@ class Summaries:
         if not 0 <= (clean := cells[-1].score) < math.inf:
             reason = f"a share of the clean score {clean:.4g} has no meaning. Gate {mpc} instead"
             self._builder.flag(reason, metrics=[rpc], where=without(cells[0].where, *self._axes))
+
+    def _side_by_side(self, cells: Sequence[Cell]) -> Rows:
+        """Metrics that share their rows, as those of detection do, share these too."""
+        if (key := tuple(id(cell.rows) for cell in cells)) not in self._stacked:
+            self._stacked[key] = np.hstack([cell.rows for cell in cells]), cells  # alive, the cells keep their ids
+        return self._stacked[key][0]
 
     def _add(self, name: str, metric: Metric, rows: Rows, source: str, first: Cell, over: Sequence[str]) -> None:
         if name in self._measured:

@@ -111,13 +111,13 @@ def folder(
     recipe = [f"{name} {value}" for name, value in (("color", color), ("depth", depth)) if value]
     recipe += ["class_map"] if "class_map" in truth else []
     recipe += [coding.recipe()] if coding.numbers or coding.ignored else []
-    items = []
+    items, ignored = [], coding.ignored_classes
     for item_id, file in zip(ids, files, strict=True):
         own = {key: found[item_id] for key, found in truth_files.items()}
         entries = truth_loaders(own, file, coding)
         second = seconds.get(item_id)
         is_image = file.suffix.lower() in IMAGE_SUFFIXES
-        stated = {"split": splits.get(item_id), "class_names": coding.names}
+        stated = {"split": splits.get(item_id), "class_names": coding.names, "ignored_values": ignored}
         item = _FolderItem(
             item_id,
             image=partial(read_image, file, color=color, depth=depth) if is_image else None,

@@ -12,13 +12,13 @@ from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.item import Item
 from visiontest.core.transform import Transform
 from visiontest.core.where import choices
-from visiontest.degradations.resizing import LONGEST_SIDE, Size, at_another_size, is_side, scaling
+from visiontest.degradations.resizing import LONGEST_SIDE, Size, at_another_size, is_side, resized_homography, scaling
 from visiontest.kinds.by_name import move_truth
 from visiontest.kinds.class_map import IGNORED_PIXELS
 from visiontest.kinds.label_map import each_map
 
 _MAPS = ("boundaries", "segmentations", "mask", "class_map", IGNORED_PIXELS)
-_OTHERS = ("points", "boxes", "instances", "lines", "classes", "flow", "disparity")
+_OTHERS = ("points", "boxes", "instances", "lines", "classes", "flow", "disparity", "homography")
 _VERSION = 1
 
 
@@ -27,7 +27,7 @@ def at_resolutions(dataset: Dataset, resolutions: Iterable[int], /, *, edge_valu
 
     Images are smoothed before they shrink. `boundaries` are redrawn, unbroken and one pixel wide; `mask`, `class_map`,
     `ignored_pixels` and `segmentations` take the nearest label; `points`, `boxes`, `instances` and `lines` move with
-    the pixels; `flow` and `disparity` scale with them; and `classes` stay. Other truth is left out.
+    the pixels; `flow`, `disparity` and `homography` scale with them; and `classes` stay. Other truth is left out.
 
     Parameters
     ----------

@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from visiontest.base.errors import InputError
+from visiontest.core.algorithm import Algorithm
+from visiontest.core.precomputed import Precomputed
 from visiontest.core.where import Where, choices, matches
 from visiontest.degradations.choosing import Choice, for_each, for_images, parse_degradations
 from visiontest.degradations.condition import CLEAN, Condition
@@ -78,6 +80,23 @@ def make_plan(
         curves[name] = {place: Condition.of(name, degradation, places[place]) for place in sorted(places)}
     axis = "strength" if stated or strengths is not None else "severity"
     return Plan(curves, axis, {name: choice.degrade for name, choice in chosen.items()}, clean_first)
+
+
+def plan_for(
+    algorithms: Mapping[str, Algorithm], degradations: Any, severities: Any, strengths: Any, usual: Any
+) -> Plan:
+    """As `make_plan`, for a task that saved outputs can stand in. Clean images alone need no axis of degradations."""
+    saved = [name for name, algorithm in algorithms.items() if isinstance(algorithm.fn, Precomputed)]
+    if degradations is None and strengths is None and (saved if severities is None else choices(severities) == [0]):
+        return Plan()
+    if saved:
+        raise InputError(
+            f"{saved[0]!r} is Precomputed, and saved outputs cannot follow a degradation. "
+            "Leave out degradations=, severities= and strengths=, or pass a function."
+        )
+    if degradations is None and strengths is not None and not isinstance(strengths, Mapping):
+        usual = None  # they differ in unit, so one list of strengths is refused
+    return make_plan(degradations, severities, strengths, usual=usual)
 
 
 def image_choices(degradations: Any) -> dict[str, Choice]:

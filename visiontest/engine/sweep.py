@@ -22,6 +22,7 @@ from visiontest.engine.evidence import Replay, Shown
 from visiontest.engine.findings import Entrant, Findings, Request, over_repeats, stacked
 from visiontest.engine.loop import SECONDS, UNTIMED, Loop
 from visiontest.engine.plan import Plan
+from visiontest.engine.summaries import Summaries
 from visiontest.engine.task import Task
 from visiontest.runner.runner import Runner
 from visiontest.stats.rows import holds_nan
@@ -146,7 +147,9 @@ class Sweep:
     def build(
         self, builder: ResultBuilder, views: Callable[[Result], Sequence[View]], details: Mapping[str, Any] = {}
     ) -> Result:
-        return builder.build(views=views, pictures=self.replay.pictures, rebuild=self.replay.rebuild, details=details)
+        at_worst = Summaries(builder, self.plan, self.dataset).at_worst
+        pictures, rebuild = at_worst(self.replay.pictures), at_worst(self.replay.rebuild)
+        return builder.build(views=views, pictures=pictures, rebuild=rebuild, details=details)
 
     def _add_curves(self, builder: ResultBuilder, group: Group, name: str, shared: dict[object, Curves]) -> Array:
         """Returns items × conditions: where the metric has no value. Metrics of the same tables share one copy."""

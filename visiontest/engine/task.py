@@ -37,11 +37,11 @@ class Task:
         Each with `fn(output, case)`, which gives one item's value. Metrics with the same `fn` share one call of it.
     output : str or callable, optional
         The kind that outputs are checked, converted and drawn as: `"mask"`, `"class_map"`, `"label_map"`,
-        `"boundaries"`, `"points"`, `"lines"`, `"boxes"`, `"instances"`, `"flow"`, `"disparity"` or `"image"`. Or a
-        function that converts an output and raises `ValueError` for a bad one, such as `float`.
+        `"boundaries"`, `"points"`, `"lines"`, `"boxes"`, `"instances"`, `"flow"`, `"disparity"`, `"homography"` or
+        `"image"`. Or a function that converts an output and raises `ValueError` for a bad one, such as `float`.
     inputs : callable, optional
         `inputs(case)` gives the algorithm's arguments as a tuple, such as the image and a prompt from `case.truth`.
-        By default the algorithm gets the image.
+        By default the algorithm gets the image. Of a pair, `case.second_image` is degraded too.
     controls : dict of str to callable, optional
         Trivial algorithms, such as `{"blank": lambda case: np.zeros(case.image.shape[:2], bool)}`. Each makes an
         output from the clean case. An algorithm that scores no better on clean input passes no gate in its favor.

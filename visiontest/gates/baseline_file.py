@@ -92,9 +92,7 @@ def differences(baseline: Result, result: Result, metrics: Sequence[str]) -> lis
         ("seed", old.seed, new.seed),
     ]
     facts += [(f"option {key}", old.recipe.get(key), new.recipe.get(key)) for key in {**old.recipe, **new.recipe}]
-    found = [
-        f"the {what} was {_brief(was)} and is {_brief(now)}" for what, was, now in facts if not still_holds(was, now)
-    ]
+    found = [change for fact in facts for change in _changes(*fact)]
     found += _gone_and_new("item", list(old.items), list(new.items)) or _gone_and_new("item", baseline.ids, result.ids)
     recorded = {item_id: old.items.get(item_id, item).fingerprint for item_id, item in new.items.items()}
     if changed := [i for i, item in new.items.items() if not still_holds(recorded[i], item.fingerprint)]:
@@ -135,6 +133,17 @@ def differences(baseline: Result, result: Result, metrics: Sequence[str]) -> lis
         ):
             found.append(f"the definition of {name} changed")
     return found
+
+
+def _changes(what: str, was: object, now: object) -> list[str]:
+    """Dicts that are too long to show are taken apart, since their starts may look alike."""
+    if still_holds(was, now):
+        return []
+    if isinstance(was, dict) and isinstance(now, dict) and "…" in _brief(was) + _brief(now):
+        parts = [change for key in {**was, **now} for change in _changes(f"{what}/{key}", was.get(key), now.get(key))]
+        if parts:
+            return parts
+    return [f"the {what} was {_brief(was)} and is {_brief(now)}"]
 
 
 def _gone_and_new(noun: str, before: Sequence[str], now: Sequence[str]) -> list[str]:

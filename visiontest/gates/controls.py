@@ -10,6 +10,7 @@ from visiontest.core.measurements import WORST
 from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.where import agrees
+from visiontest.engine.summaries import source_of
 
 # What a baseline's ten digits, or another order of adding, can change.
 _ROUNDING = 1e-9
@@ -18,7 +19,7 @@ _ROUNDING = 1e-9
 def trivial_problems(result: Result, metrics: Sequence[str], algorithms: Collection[str] | None = None) -> list[str]:
     """Why no gate on these metrics can pass in favor of these algorithms; by default, of all that are selected."""
     whole, controls = result._root.metrics, result._study.controls
-    own = [base if (base := metric.removesuffix("_area")) in whole else metric for metric in metrics]
+    own = [base if (base := source_of(metric)) in whole else metric for metric in metrics]
     controlled = [name for name in whole if not whole[name].cutoff and any(name in own for own in controls.values())]
     plain = [name for name in controlled if "@" not in name]
     # A metric that has no control of its own is judged by the first that has. So is one with a threshold, besides,
@@ -86,8 +87,15 @@ def _no_better(result: Result, metric: str, algorithm: str, control: str) -> str
         ):
             return None
     rival = "the worst possible," if control == WORST else f"the trivial algorithm {control!r}, with"
+    when = (
+        "On clean input"
+        if clean
+        else "On these items"
+        if cell.where.keys() == {"algorithm"}
+        else "Under every condition"
+    )
     return (
-        f"{'On clean input' if clean else 'Under every condition'}, {algorithm!r} is no better than {rival} "
+        f"{when}, {algorithm!r} is no better than {rival} "
         f"{show(score)} (its {metric} is {show(cell.score)}). Mend it, or the truth. If this is meant, gate "
         f"result.without_controls({control!r})."
     )

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from visiontest.base.errors import counted
 from visiontest.core.cell import Cell
+from visiontest.core.where import in_words
 from visiontest.gates.outcome import apart, difference, rounding
 from visiontest.stats import paired
 from visiontest.stats.intervals import check_confidence
+from visiontest.stats.reductions import find_reduction
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,14 @@ def sensitivity(drops: Sequence[Drop], confidence: float | None, *, comparisons:
         needed = paired.fewest_items((1 - confidence) / (comparisons or len(drops)))
         proviso = f", and only where at least {needed} items fall"
     return [f"Smallest drop that could have been seen: {', '.join(parts)}{proviso}."] if parts else []
+
+
+def explanation(drops: Sequence[Drop]) -> list[str]:
+    """Why the first of these scores fell whose reduction can say."""
+    for drop in drops:
+        if drop.now.parts == 1 and (explain := find_reduction(drop.now.metric.reduction).explain):
+            return [f"Why, at {in_words(drop.now.where)}: {explain(drop.before.rows, drop.now.rows)}."]
+    return []
 
 
 def worsened_items(drop: Drop, *, beyond: float = 0.0, rival: str | None = None) -> list[tuple[str, Cell, str, str]]:

@@ -16,7 +16,7 @@ from visiontest.core.searched import kept_details, tried_with, untried
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, where_key
 from visiontest.gates.baseline_file import baseline_text, differences, gated_metrics
-from visiontest.gates.drops import Drop, judge_drops, rounding_allowance, sensitivity, worsened_items
+from visiontest.gates.drops import Drop, explanation, judge_drops, rounding_allowance, sensitivity, worsened_items
 from visiontest.gates.outcome import (
     Check,
     Outcome,
@@ -192,7 +192,8 @@ def compare(
     suspects = [suspect for drop, _ in by_verdict for suspect in worsened_items(drop)]
     broken = list(dict.fromkeys(suspect[2] for suspect in suspects))
     problems += _item_problems(drops, item_tolerance)
-    remarks = [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
+    remarks = explanation([drop for drop, check in by_verdict if not check.passed])
+    remarks += [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
     remarks += [*sensitivity(drops, confidence), *_environment_changes(baseline, result), *failure_remarks(result)]
     if left_out := [
         name for name in result.metrics if name.endswith("@k") and not any(m.startswith(name[:-1]) for m in metrics)

@@ -16,6 +16,7 @@ from visiontest.kinds import (
     class_map,
     disparity,
     flow,
+    homography,
     image,
     instances,
     label_map,
@@ -25,9 +26,9 @@ from visiontest.kinds import (
 )
 from visiontest.kinds.checking import WrongForm
 
+_OF_ONE_IMAGE = (image, mask, class_map, label_map, boundaries, points, lines, boxes, instances)
 KINDS: dict[str, ModuleType] = {
-    kind.__name__.rpartition(".")[2]: kind
-    for kind in (image, mask, class_map, label_map, boundaries, points, lines, boxes, instances, flow, disparity)
+    kind.__name__.rpartition(".")[2]: kind for kind in (*_OF_ONE_IMAGE, flow, disparity, homography)
 }
 # The key of the truth that each kind of output is drawn against, where that is not the kind's name.
 TRUTH_KEYS = {"label_map": "segmentations"}

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,18 @@ def _under_corruption(rows: Rows, *, by_level: Any, levels: int, clean: bool, re
     return np.divide(mean, whole, out=np.zeros_like(mean), where=np.isfinite(whole) & (whole != 0))
 
 
+def _bias_under_corruption(rows: Rows, **options: Any) -> float:
+    """What the summary changes by when each level's score loses its own bias."""
+
+    def unbiased(curves: Rows, inner: str, settings: Mapping[str, Any]) -> Rows:
+        bias = find_reduction(inner).bias
+        biases = [bias(own, **settings) if bias else 0.0 for own in curves.swapaxes(0, 1)]
+        return scores_by_level(curves, inner, settings) - biases
+
+    found, true = (_under_corruption(rows, by_level=way, **options) for way in (scores_by_level, unbiased))
+    return float(found - true)
+
+
 def _both_ways(step: Any) -> Reduction:
     return Reduction(
         pool=lambda rows, **options: float(step(rows, by_level=scores_by_level, **options)),
@@ -100,7 +113,7 @@ def _share_or_one(counts: Rows) -> Rows:
 
 breaking_point = _both_ways(_last_held)
 area = _both_ways(_pooled_area)
-under_corruption = _both_ways(_under_corruption)
+under_corruption = replace(_both_ways(_under_corruption), bias=_bias_under_corruption)
 error_ratio = Reduction(pool=lambda rows: float(_error_ratio(rows.sum(axis=0))), per_item=_error_ratio)
 # Counts that add up to nothing over a whole dataset are no success.
 share = Reduction(pool=find_reduction("ratio").pool, per_item=_share_or_one)

@@ -209,7 +209,6 @@ def test_there_is_a_curve_for_each_degradation(mosaics, by_color):
     ("degradations", "words"),
     [
         ("rotaton", "Did you mean 'rotation'"),
-        ("elastic_warp", "cannot be undone"),
         ([], "is empty"),
         ({"shift": []}, "strengths of 'shift'"),
         ({"shift": [float("nan")]}, "strengths of 'shift'"),
@@ -241,3 +240,16 @@ def test_workers_give_the_same_numbers(mosaics):
         one, two = (protocol(algorithms, mosaics, n_segments=20, jobs=jobs, **options) for jobs in (1, 2))
         for metric in one.metrics.keys() - {"seconds"}:
             assert [cell.per_item for cell in one.cells(metric)] == [cell.per_item for cell in two.cells(metric)]
+
+
+@pytest.mark.parametrize("name", ["lens_distortion", "rolling_shutter", "air_turbulence", "elastic_warp"])
+def test_a_warp_within_the_frame_is_undone(name):
+    """A threshold follows the content, and fixed stripes do not."""
+    image = np.pad(np.full((40, 40), 200, np.uint8), 30)
+    algorithms = {"threshold": lambda im: im > 100, "stripes": lambda im: np.indices(im.shape)[1] // 15}
+    warp = {**vt.degradations.camera(), "elastic_warp": vt.degradations.elastic_warp}[name]
+    result = vt.evaluate.superpixel_stability(
+        algorithms, vt.datasets.from_arrays([image]), degradations={warp: [warp.strength(5)]}, jobs=1
+    )
+    assert result.score("f_measure", algorithm="threshold") == 1
+    assert result.score("f_measure", algorithm="stripes") < 0.9

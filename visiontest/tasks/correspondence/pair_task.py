@@ -18,15 +18,13 @@ from visiontest.core.metric import Metric
 from visiontest.core.precomputed import Precomputed
 from visiontest.core.result import Result
 from visiontest.core.views import Picture, View
-from visiontest.core.where import choices
 from visiontest.datasets.pair_files import Files
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import Condition
 from visiontest.degradations.pairs import DegradedPair, degrade_pair, pair_expression
 from visiontest.degradations.registry import image_degradations
 from visiontest.engine.case import Case
-from visiontest.engine.cells import area_name
-from visiontest.engine.plan import Plan, make_plan
+from visiontest.engine.plan import plan_for
 from visiontest.engine.sweep import Sweep
 from visiontest.engine.task import Task
 from visiontest.engine.views import curve_views
@@ -160,9 +158,8 @@ class PairSweep(Sweep):
         }
         runner = Runner(named | saved, seed=seed, jobs=jobs, precomputed=True)
         extras = {name: replace(metric, fn=partial(task.score, name)) for name, metric in extras.items()}
-        super().__init__(task, runner, as_dataset(dataset), _plan(task, saved, *levels), repeats=repeats, extras=extras)
-        unwanted = {area_name(name) for name in task.metrics if name not in task.charted}
-        self._recorded = {name: metric for name, metric in self._recorded.items() if name not in unwanted}
+        plan = plan_for(named, *levels, usual=task.degradations)
+        super().__init__(task, runner, as_dataset(dataset), plan, repeats=repeats, extras=extras, areas=task.charted)
         recipe = {"degradations": users_own(self.plan.degradations), "repeats": repeats, **task._recipe()}
         self.builder = self.record(recipe, extras)
 
@@ -173,20 +170,6 @@ class PairSweep(Sweep):
             return [*curves, *more_views(result), *(worst_gallery(result, name) for name in charted[:1])]
 
         return self.build(self.builder, views)
-
-
-def _plan(task: PairTask, saved: Mapping[str, Any], degradations: Any, severities: Any, strengths: Any) -> Plan:
-    is_unnamed = degradations is None and strengths is None
-    if is_unnamed and (bool(saved) if severities is None else choices(severities) == [0]):
-        return Plan()
-    if saved:
-        raise InputError(
-            f"{next(iter(saved))!r} is Precomputed, and saved outputs cannot follow a degradation. "
-            "Leave out degradations=, severities= and strengths=, or pass a function."
-        )
-    if degradations is None and strengths is not None and not isinstance(strengths, Mapping):
-        raise InputError("strengths= has no unit without degradations=. Name them, or pass {name: strengths}.")
-    return make_plan(degradations, severities, strengths, usual=task.degradations)
 
 
 def for_kernel(values: Array, dtype: type = np.float32) -> Array:

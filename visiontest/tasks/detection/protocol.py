@@ -15,7 +15,7 @@ from visiontest.core.views import Picture
 from visiontest.core.where import Where, in_words
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import CLEAN
-from visiontest.engine.plan import Plan, make_plan
+from visiontest.engine.plan import plan_for
 from visiontest.engine.sweep import Sweep
 from visiontest.kinds.instances import Instances
 from visiontest.runner.runner import Runner
@@ -115,17 +115,13 @@ def object_detection(
     (0.7, 1.0, 1.0)
     """
     dataset, rules = as_dataset(dataset), Rules(masks=masks, convention=convention, score_threshold=score_threshold)
-    as_they_are = degradations is None and strengths is None and not np.any(severities)
-    as_they_are = as_they_are and not any(item.conditions for item in dataset)
-    runner = Runner(algorithms, seed=seed, jobs=jobs, precomputed=as_they_are)
+    runner = Runner(algorithms, seed=seed, jobs=jobs, precomputed=not any(item.conditions for item in dataset))
     truths = read_truths(dataset)
     task = Detection(dataset, truths, rules, classes)
+    plan = plan_for(runner.algorithms, degradations, severities, strengths, task.degradations)
     saved = {name: own.fn for name, own in runner.algorithms.items() if isinstance(own.fn, Precomputed)}
     found = {name: saved_detections(own, dataset, task) for name, own in saved.items()}
     truths = list(map(task.classes.of_truth, truths)) if saved else []
-    # Clean images alone need no axis of degradations.
-    is_clean = saved or (degradations is None and severities is not None and not np.any(severities))
-    plan = Plan() if is_clean else make_plan(degradations, severities, strengths, usual=task.degradations)
     recipe = {"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe()}
     run = None
     if live := {name: own for name, own in runner.algorithms.items() if name not in saved}:
@@ -138,6 +134,8 @@ def object_detection(
         builder.add_control(CONTROL, "ap", dataset.ids, _rows(match_images(trivial, truths, rules)))
     for name, detections in found.items():
         _add_saved(builder, name, detections, dataset, truths, task)
+    if run is not None and not saved:
+        return run.build(builder, partial(detection_views, task, plan))
 
     def pictures(item_id: str, where: Where) -> list[Picture]:
         if run is not None and where["algorithm"] not in saved:
@@ -146,9 +144,9 @@ def object_detection(
         output = saved_detections(saved[str(where["algorithm"])], dataset, task)[at]
         return [verdict_picture(dataset[at].image, output, truths[at], rules, task.classes, "clean")]
 
-    rebuild = (
-        run.replay.rebuild if live and not saved and run else lambda i, where: f"{dataset.expression_for(i)}.image"
-    )
+    def rebuild(item_id: str, where: Where) -> str:
+        return f"{dataset.expression_for(item_id)}.image"
+
     return builder.build(views=partial(detection_views, task, plan), pictures=pictures, rebuild=rebuild)
 
 

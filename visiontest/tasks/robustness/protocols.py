@@ -19,7 +19,7 @@ from visiontest.engine.sweep import Sweep, flag_agreement_with_itself
 from visiontest.engine.task import Task
 from visiontest.engine.views import curve_views
 from visiontest.runner.runner import Runner
-from visiontest.tasks.classification.answers import RATES, Classification, make_reader
+from visiontest.tasks.classification.answers import Classification
 from visiontest.tasks.classification.recognition import ClassifierSpace
 from visiontest.tasks.contours.search_space import ContourSpace
 from visiontest.tasks.robustness.named_metrics import MetricsTask
@@ -254,27 +254,20 @@ def breaking_point(
         raise InputError("up_to= has no unit without degradations=. Name them, or pass {name: strength}.")
     space: SearchSpace
     chosen = {} if degradations is None else parse_degradations(degradations)
-    is_rate = task is None and isinstance(metric, str) and metric in RATES
     is_contours = contours is not None or (chosen and all(contour.is_built_in(c.degrade) for c in chosen.values()))
-    if ignore is not None and (is_contours or is_rate):
+    if ignore is not None and is_contours:
         raise InputError(NOTHING_TO_IGNORE)
     if is_contours:
         if metric != "recognition_rate" or classes is not None or task is not None:
             raise InputError("Contours are scored by recognition_rate alone. Leave out metric=, task= and classes=.")
         space = ContourSpace(runner, dataset, contours or {}, degradations, up_to, repeats, jobs)
-    elif is_rate:
-        if metric == "recognition_rate" and not dataset.classes:
-            raise InputError(
-                f"{dataset.name} has no labels, so there is no recognition rate. Give it labels, or pass "
-                "metric='agreement', or the metric of your task."
-            )
-        reader = make_reader(dataset, classes, use_labels=metric == "recognition_rate")
-        space = ClassifierSpace(Classification(reader), runner, dataset, degradations, up_to, repeats)
-    else:
-        task, metric = task_for(metric, task, dataset, classes, ignore)
-        with runner:
-            dataset, stated = prepared(task, runner, dataset, ignore)
-            space = ImageSpace(task, runner, dataset, metric, degradations, up_to, repeats)
-            space.recipe |= stated
-            return find_breaking_points(space, dataset, limit, steps, repeats)
-    return find_breaking_points(space, dataset, limit, steps, repeats)
+        return find_breaking_points(space, dataset, limit, steps, repeats)
+    task, name = task_for(metric, task, dataset, classes, ignore)
+    with runner:
+        dataset, stated = prepared(task, runner, dataset, ignore)
+        if isinstance(task, Classification):
+            space = ClassifierSpace(task, runner, dataset, degradations, up_to, repeats)
+        else:
+            space = ImageSpace(task, runner, dataset, name, degradations, up_to, repeats)
+        space.recipe |= stated
+        return find_breaking_points(space, dataset, limit, steps, repeats)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from visiontest.base.errors import InputError, unknown
+from visiontest.base.errors import InputError
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.item import Item
@@ -22,17 +22,14 @@ from visiontest.engine.worst_loop import HINT
 from visiontest.runner.runner import Runner
 from visiontest.tasks.classification.answers import (
     ANSWER,
-    RATES,
     Answer,
     AnswerReader,
     Classification,
     check_answers,
-    make_reader,
 )
 from visiontest.tasks.classification.class_names import as_text
 from visiontest.tasks.classification.pipelines import adapting_pipelines
-from visiontest.tasks.robustness.named_metrics import MetricsTask
-from visiontest.tasks.robustness.protocols import _NOTHING_TO_IGNORE, _checked, _prepared
+from visiontest.tasks.robustness.named_tasks import NOTHING_TO_IGNORE, prepared, task_for
 
 # Below any probability that has not been rounded to 0.
 _TINY = 1e-300
@@ -119,41 +116,18 @@ def worst_case(
     {'cave': {'brightness': 0.4}}
     """
     dataset, envelope = as_dataset(dataset), Envelope.of(within)
-    task, name = _task_for(metric, task, dataset, classes)
+    task, name = task_for(metric, task, dataset, classes, ignore)
     search = partial(WorstCase, task, name, envelope=envelope, budget=budget, limit=limit)
     if isinstance(task, Classification):
         if ignore is not None:
-            raise InputError(_NOTHING_TO_IGNORE)
+            raise InputError(NOTHING_TO_IGNORE)
         # Like a timing, the margin is not held against a worker's, whose last bits may differ.
         extras = {**ANSWER, HINT: Metric(partial(_margin, task.reader), better=None, timing=True)}
         runner = Runner(adapting_pipelines(algorithms), seed=seed, jobs=jobs)
         return search(runner, dataset, extras=extras, judge=partial(_check_answers, task.reader)).run()
     with Runner(algorithms, seed=seed, jobs=jobs) as runner:
-        dataset, stated = _prepared(task, runner, dataset, ignore)
+        dataset, stated = prepared(task, runner, dataset, ignore)
         return search(runner, dataset, recipe=stated).run()
-
-
-def _task_for(metric: Any, task: Task | None, dataset: Dataset, classes: Iterable[Any] | None) -> tuple[Task, str]:
-    """The task that `metric=` and `task=` name, and which of its metrics to search by."""
-    if task is None and isinstance(metric, str) and metric in RATES:
-        if metric == "recognition_rate" and not dataset.classes:
-            raise InputError(
-                f"{dataset.name} has no labels, so there is no recognition rate. Give it labels, or pass "
-                "metric='agreement', or the metric of your task."
-            )
-        return Classification(make_reader(dataset, classes, use_labels=metric == "recognition_rate")), metric
-    if classes is not None:
-        raise InputError("classes= is for the metrics 'recognition_rate' and 'agreement'. Leave it out.")
-    if task is None:
-        task = MetricsTask(metric, also_known=RATES)
-        if len(task.metrics) != 1:
-            raise InputError(f"worst_case got {len(task.metrics)} metrics, and searches by one. Give one metric.")
-        (metric,) = task.metrics
-    elif metric == "recognition_rate" and len(_checked(task).metrics) == 1:  # the default
-        (metric,) = task.metrics
-    if not isinstance(metric, str) or metric not in _checked(task).metrics:
-        raise unknown(f"metric of the task {task.name!r}", metric, task.metrics)
-    return task, metric
 
 
 def _margin(reader: AnswerReader, answer: Answer, case: Case) -> float:

@@ -12,7 +12,7 @@ from visiontest.core.result import Result
 from visiontest.core.views import View
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import CLEAN
-from visiontest.engine.plan import Plan, make_plan
+from visiontest.engine.plan import Plan, plan_for
 from visiontest.engine.sweep import Group, Sweep
 from visiontest.engine.views import curve_views
 from visiontest.runner.runner import Runner
@@ -101,14 +101,12 @@ def semantic_segmentation(
     """
     dataset = as_dataset(dataset)
     task = SemanticSegmentation(dataset, classes, ignore, resize=resize)
-    is_fixed = degradations is None and severities is None and strengths is None
-    can_be_saved = is_fixed and not any(item.conditions for item in dataset)
-    runner = Runner(algorithms, seed=seed, jobs=jobs, precomputed=can_be_saved)
+    runner = Runner(algorithms, seed=seed, jobs=jobs, precomputed=not any(item.conditions for item in dataset))
     is_saved = [isinstance(algorithm.fn, Precomputed) for algorithm in runner.algorithms.values()]
     for item in () if all(is_saved) else dataset:
         if not item.has_image:
             item.image  # noqa: B018  it says which file is missing, before any work is done
-    plan = Plan() if any(is_saved) else make_plan(degradations, severities, strengths)
+    plan = plan_for(runner.algorithms, degradations, severities, strengths, task.degradations)
     sweep = Sweep(task, runner, dataset, plan, repeats=repeats, areas=["miou"])
     builder = sweep.record({"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe()})
     confusions: dict[str, dict[str, Pairs]] = {name: {} for name in runner.algorithms}

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from visiontest.base.errors import InputError
+from visiontest.core import sampling
 from visiontest.core.arrays import Array, Shape
 from visiontest.core.dataset import Dataset, as_dataset
+from visiontest.core.deformation import Warp
 from visiontest.core.evidence import worst_gallery
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
@@ -121,6 +122,8 @@ class SuperpixelStability(Task):
     def _compared(self, labels: Array, case: Case, canvas: Canvas, facts: dict[str, Any]) -> Comparison:
         transform, rim = self.changes.transforms.get(case._condition), 0
         back = labels[canvas.area] if transform is None else canvas.brought_back(labels, transform)
+        if case.transform != Transform.identity():
+            back, rim = _warped_back(back, case.transform)
         if transform is not None and not transform.centered(canvas.shape).is_exact:
             # Resampling mixes the image's rim with the padding, and the false boundaries there are our doing.
             least_scale = np.linalg.svd(transform.matrix[:2, :2], compute_uv=False)[-1]
@@ -147,18 +150,22 @@ class SuperpixelStability(Task):
         if condition in self.changes.transforms:
             return Degraded(canvas.moved(image, self.changes.transforms[condition]))
         made = condition.apply(image, item.id, seed)
-        if made.transform != Transform.identity():
-            raise InputError(
-                f"{condition.name!r} moves pixels in a way of its own, which cannot be undone on the canvas. "
-                "Use shift, rotation, scale or shear, or pass a vt.Transform."
-            )
-        return Degraded(canvas.padded(made.image))
+        return Degraded(canvas.padded(made.image), made.transform)
 
     def _expression(self, item: Item, code: str, condition: Condition, seed: int, repeat: int) -> str:
         (canvas, _), transform = self._canvas(item.image.shape), self.changes.transforms.get(condition)
         image = super()._expression(item, code, condition if transform is None else CLEAN, seed, repeat)
         padded = f"{canvas.placing!r}.warp({image}, {canvas.shape})"
         return padded if transform is None else f"{transform.centered(canvas.shape)!r}.warp({padded})"
+
+
+def _warped_back(labels: Array, warp: Warp) -> tuple[Array, int]:
+    """For a movement within the image's own frame. Also the width of the rim that holds all that left the frame."""
+    (height, width), (rows, columns) = labels.shape, np.indices(labels.shape)
+    x, y = warp(np.column_stack([columns.ravel(), rows.ravel()])).T.reshape(2, height, width)
+    depths = np.minimum.reduce([rows, columns, height - 1 - rows, width - 1 - columns])
+    rim = min(int(depths[~sampling.inside(labels.shape, x, y)].max(initial=0)) + 1, int(depths.max()))
+    return sampling.nearest(labels, x.clip(0, width - 1), y.clip(0, height - 1)), rim
 
 
 def _outlines(call: Call, canvas: Canvas) -> str:
@@ -198,8 +205,8 @@ def superpixel_stability(
     degradations : optional
         In any of `sweep`'s spellings, such as names, `{name: strengths}`, or `vt.Transform`s about the image's center.
         By default `shift` (pixels to the right), `rotation` (degrees), `scale` (a factor) and `shear` (a slope). These
-        four have the paper's strengths, not those of `vt.degradations`. Any other degradation must move no pixel,
-        like `gaussian_noise`, `brightness`, `saturation` and `color_cast`; it leaves the padding black.
+        four have the paper's strengths, not those of `vt.degradations`. Any other degradation acts within the
+        image's own frame, and leaves the padding black. If it pushes pixels out, the rim that held them is not scored.
     tolerance : float
         How many pixels a boundary may move.
     max_count_ratio : float

@@ -45,7 +45,7 @@ def fixture_cases() -> dict[str, Transform]:
 
 
 class Changes:
-    """The option `degradations`, checked. A condition either has one of the `transforms`, or moves no pixel."""
+    """The option `degradations`, checked. A condition either has one of the `transforms`, or stays within the frame."""
 
     def __init__(self, given: Any) -> None:
         self.transforms: dict[Condition, Transform] = {}

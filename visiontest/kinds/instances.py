@@ -27,6 +27,8 @@ _LEAST_VISIBLE = 0.5
 _CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]]
 _GRID = np.stack(np.meshgrid(*[(np.arange(16) + 0.5) / 16] * 2), axis=-1).reshape(-1, 2)
 _SIDE = 400
+# About the width and height of a letter in a picture of that side.
+_LETTER = (6, 15)
 
 
 class Instances(dict[str, Any]):
@@ -166,15 +168,19 @@ class Mark(NamedTuple):
 
 
 def marked(image: Array, marks: Iterable[Mark], caption: str) -> Picture:
-    """Later marks lie on top."""
+    """Later marks lie on top. Words that would cover those of a later mark are left out."""
     sheet, marks = Sheet(image, side=_SIDE), list(marks)
     for mark in marks:
         if mark.mask is None:
             sheet.strokes(mark.box[None, _CORNERS] - 0.5, mark.color)
         else:
             sheet.fill(label_map.boundary_of(mark.mask, thick=True), mark.color)
-    for mark in marks:
-        if mark.text:
+    pixel, taken = max(image.shape[:2]) / _SIDE, np.empty((0, 4))
+    for mark in (own for own in reversed(marks) if own.text):
+        extent = np.array([len(mark.text), 1]) * _LETTER * pixel
+        corner = np.minimum(mark.box[:2], [image.shape[1] - extent[0], np.inf])
+        if not ((corner < taken[:, 2:]) & (corner + extent > taken[:, :2])).all(axis=1).any():
+            taken = np.vstack([taken, [*corner, *(corner + extent)]])
             sheet.tag(mark.box[:2] - 0.5, mark.text, mark.color)
     return sheet.picture(caption)
 

@@ -64,7 +64,7 @@ def coco(root: str | Path | None = None, split: str = "val2017", images: str | P
     for entries, own in ((listed, ids), (categories, numbers)):
         if repeated := [number for number, count in Counter(own).items() if count > 1]:
             raise entries.error(own.index(repeated[0]), "shares its id with another. Give each its own.")
-    names = ClassNames(sorted(zip(numbers, map(str, categories.column("name")), strict=True)))
+    names = ClassNames(sorted(zip(numbers, (str(name).strip() for name in categories.ids("name")), strict=True)))
     sizes = np.column_stack([listed.numbers(key, whole=True) for key in ("height", "width")]).astype(int)
     if len(empty := np.flatnonzero((sizes < 1).any(axis=1))):
         raise listed.error(int(empty[0]), "has no height or no width. Give the image's size.")
@@ -109,7 +109,8 @@ def _annotations_file(root: str | Path | None, split: str) -> Path:
 
 def _instances(objects: Entries, ids: list[Any], shapes: list[Any], names: ClassNames) -> Iterator[Instances]:
     at_image = objects.positions("image_id", {own: at for at, own in enumerate(ids)}, "which no image has. Correct it.")
-    labels = objects.positions("category_id", {own: own for own in names}, "which no category has. Correct it.")
+    numbers = {spelling: own for own in names for spelling in (own, str(own))}
+    labels = objects.positions("category_id", numbers, "which no category has. Correct it.")
     boxes, groups = objects.boxes(), grouped(at_image, len(ids))
     crowd, areas = (
         objects.numbers(key, values=[entry.get(key) or 0 for entry in objects.entries]) for key in ("iscrowd", "area")

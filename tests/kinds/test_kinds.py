@@ -1,5 +1,7 @@
 """Each kind checks, moves and draws. Movement is held to what the moved images themselves show."""
 
+from operator import itemgetter
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -20,6 +22,7 @@ SAMPLES = {
     "points": [[3.0, 4.0]],
     "lines": [[[1.0, 2.0], [9.0, 7.0]]],
     "boxes": [[2.0, 3.0, 8.0, 9.0]],
+    "instances": {"masks": [MASK & (np.arange(16) < 5)], "labels": ["cat"]},
     "flow": IMAGE[..., :2] / 64,
     "disparity": IMAGE[..., 0] / 64,
     "homography": [[1, 0.1, 2], [0, 1, 1], [0, 0, 1]],
@@ -31,8 +34,10 @@ def test_every_kind_checks_moves_and_draws(name):
     kind, flip = KINDS[name], vt.Transform.reflection().centered(IMAGE.shape)
     value = kind.check(SAMPLES[name], IMAGE.shape)
     once = kind.move(value, flip, IMAGE.shape, IMAGE.shape)
-    assert not np.allclose(once, value)
-    assert np.allclose(kind.move(once, flip, IMAGE.shape, IMAGE.shape), value)
+    twice = kind.move(once, flip, IMAGE.shape, IMAGE.shape)
+    for part in [itemgetter("boxes"), itemgetter("masks")] if name == "instances" else [np.asarray]:
+        assert not np.allclose(part(once), part(value))
+        assert np.allclose(part(twice), part(value))
     assert kind.draw(IMAGE, value, value, "a") != kind.draw(IMAGE, once, value, "a")
     assert kind.draw(IMAGE, value, None, "a")[0].caption.startswith("a")
     for wrong in (None, "text", (127, MASK), np.zeros((5, 5, 5, 5)), np.ones((3, 3))):

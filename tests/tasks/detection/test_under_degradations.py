@@ -119,7 +119,7 @@ def test_a_baseline_is_short_and_says_why_ap_fell_and_where(bright_shapes, detec
         gate(one_lost)
     gate(one_lost, confidence=0.95)
     swapped = measure(lambda image: {**detect(image), "labels": np.ones_like(detect(image)["labels"])})
-    with pytest.raises(AssertionError, match=r"p = .*wrong class 0 → "):
+    with pytest.raises(AssertionError, match=r"(?s)p = .*wrong class 0 → "):
         gate(swapped, confidence=0.95)
 
 

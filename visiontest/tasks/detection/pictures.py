@@ -10,7 +10,6 @@ from visiontest.tasks.detection.tables import Rules, match_image
 
 # Okabe and Ito's green, sky blue and orange, made brighter for photographs.
 _HIT, _MISS, _FALSE_ALARM = (0, 220, 140), (110, 190, 255), (255, 150, 0)
-_MOST_TAGS = 12
 
 
 def verdict_picture(
@@ -28,7 +27,6 @@ def verdict_picture(
         mask = source["masks"][index] if rules.masks else None
         groups[color].append(Mark(source["boxes"][index], text, color, mask))
     marks = [mark for group in groups.values() for mark in group]
-    marks[:-_MOST_TAGS] = [mark._replace(text="") for mark in marks[:-_MOST_TAGS]]
     hits, misses, false_alarms = map(len, groups.values())
     legend = f"{hits} found (green), {misses} missed (blue), {false_alarms} false (orange)"
     return marked(image, marks, f"{caption}: {legend}, at a score of {rules.score_threshold:g} or more")

@@ -24,6 +24,7 @@ def objects_found(found: Instances, truth: Instances, shape: Shape | None, class
         counts[words] = int((_near(other, truth["boxes"]) & alike).any(axis=0).sum())
     for words, other in _other_labels(labels, classes):
         counts[words] = int((near & (other[:, None] == truth["labels"])).any(axis=0).sum())
+    counts[f"its boxes are for an image of another size. {_IN_PIXELS}"] = _found_at_scale(boxes, truth["boxes"], alike)
     counts["its boxes are right and its labels are not. Give the class of each label with classes="] = int(
         0.8 * near.any(axis=0).sum() * (counts[_AS_GIVEN] == 0)
     )
@@ -40,6 +41,13 @@ def likely_cause(images: Iterable[dict[str, int]]) -> str | None:
         if found >= max(3 * given, objects / 5, _FEWEST_OBJECTS):
             return f"it finds {given} of {objects} objects, most likely because {words}"
     return None
+
+
+def _found_at_scale(boxes: Floats, true_boxes: Floats, alike: Array) -> int:
+    """At the best of the scales that put the surest box's far corner on an object's. One object shows nothing."""
+    corners = true_boxes[alike[0], 2:][:10] if len(boxes) and (boxes[0, 2:] > 1).all() else ()
+    scaled = (boxes * np.tile(corner / boxes[0, 2:], 2) for corner in corners)
+    return max([0, *(int((_near(own, true_boxes) & alike).any(axis=0).sum()) - 1 for own in scaled)])
 
 
 def _near(first: Floats, second: Floats) -> Array:

@@ -19,7 +19,7 @@ from visiontest.degradations.condition import CLEAN
 from visiontest.degradations.registry import image_degradations
 from visiontest.engine.case import Case
 from visiontest.engine.task import Task
-from visiontest.kinds import instances
+from visiontest.kinds import instances, label_map
 from visiontest.kinds.checking import checked
 from visiontest.kinds.class_map import CLASS_NAMES
 from visiontest.kinds.instances import Instances
@@ -121,6 +121,9 @@ def _has_object_to_find(truth: Instances) -> bool:
 
 
 def _checked_truth(item: Item, truth: Any, shape: Shape | None) -> Instances:
+    if isinstance(truth, np.ndarray):
+        labels = checked(f"The truth 'instances' of item {item.id!r}", label_map.check, truth, shape)
+        truth = {"masks": labels == np.unique(labels[labels != 0])[:, None, None]}
     if type(truth) is not Instances:
         if shape is None and isinstance(truth, dict) and isinstance(truth.get("masks"), list):
             shape = item.image.shape

@@ -46,10 +46,10 @@ def folder(
         for no labels. `"auto"` takes a `labels.csv`, `_classes.csv`, `metadata.csv` or `metadata.jsonl` in the folder
         or in each split's, else subfolders, else file names if all are numbered and they give several classes.
     truth : dict of str to str or Path, optional
-        For `mask`, `class_map`, `boundaries`, `segmentations`, `points`, `boxes`, `flow`, `disparity` or `homography`,
-        a folder with a file for each image, under the image's name. For `boundaries` and `segmentations`, a subfolder
-        of that name holds one map for each annotator. The files of `mask` also give `class_map`, with any classes that
-        they have.
+        For `mask`, `class_map`, `instances`, `boundaries`, `segmentations`, `points`, `boxes`, `flow`, `disparity` or
+        `homography`, a folder with a file for each image, under the image's name. For `boundaries` and `segmentations`,
+        a subfolder of that name holds one map for each annotator. The files of `mask` also give `class_map`, with any
+        classes that they have.
     color : {"rgb", "gray"}, optional
         Convert every image. By default each is as its file has it.
     depth : {"stored"}, optional

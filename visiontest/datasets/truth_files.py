@@ -18,7 +18,7 @@ from visiontest.kinds.class_map import IGNORED_PIXELS
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt"})
 _BY_ANNOTATOR = ("boundaries", "segmentations")
-_KEYS = ("mask", "class_map", *_BY_ANNOTATOR, *COLUMNS, *PAIR_TRUTHS)
+_KEYS = ("mask", "class_map", "instances", *_BY_ANNOTATOR, *COLUMNS, *PAIR_TRUTHS)
 _SUFFIXES = dict.fromkeys(COLUMNS, TABLE_SUFFIXES) | {key: files.suffixes for key, files in PAIR_TRUTHS.items()}
 
 
@@ -61,6 +61,8 @@ def truth_loaders(
             loaders[key] = partial(PAIR_TRUTHS[key].read, paths[0])
         elif key in _BY_ANNOTATOR:
             loaders[key] = partial(_annotations, key, paths, image)
+        elif key == "instances":
+            loaders[key] = partial(_numbered_objects, paths[0], image)
         else:
             part = partial(_regions, paths[0], image, coding if key == coded else ClassCoding(), key == "class_map")
             loaders[key] = partial(part, key)
@@ -73,6 +75,10 @@ def truth_loaders(
 
 def _regions(path: Path, image: Path, coding: ClassCoding, is_class_map: bool, part: str) -> Array:
     return _aligned(getattr(read_regions(path, coding, is_class_map=is_class_map), part), path, image)
+
+
+def _numbered_objects(path: Path, image: Path) -> Array:
+    return _aligned(read_map(path, indices=True), path, image)
 
 
 def _annotations(key: str, paths: Sequence[Path], image: Path) -> list[Array]:

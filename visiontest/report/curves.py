@@ -28,7 +28,8 @@ def heading(name: str) -> str:
 
 def shown_interval(cell: Cell, cells_in_view: int = 1) -> Interval | None:
     """The 95% interval, where it says something and is quick to find."""
-    pools = cell.rows.shape[1] if cell.metric.columns else cell.parts  # an area has a table for each level
+    # An area, or a mean over corruptions, pools a table for each level.
+    pools = cell.rows.shape[1] if cell.metric.columns else cell.parts * cell.metric.options.get("levels", 1)
     too_slow = cell.sample.pool is not None and cells_in_view * pools > _MOST_POOLED_INTERVALS
     if too_slow or len(cell.ids) < 2 or (not cell.metric.rate and len(set(cell.sample.values)) == 1):
         return None

@@ -200,3 +200,21 @@ def test_a_users_own_voc_files(tmp_path, change, words):
     (tmp_path / "Annotations/a.xml").write_text(change(text))
     with pytest.raises(vt.InputError, match=rf"a\.xml.*{words}"):
         vt.datasets.voc(tmp_path, truth="instances")
+
+
+def test_a_folder_of_maps_that_number_the_objects(tmp_path):
+    numbered = np.zeros((20, 20), np.uint8)
+    numbered[2:8, 2:8], numbered[8:14, 2:8] = 1, 7
+    for name, pixels in ("a", numbered), ("empty", 0 * numbered):
+        for folder in "images", "objects":
+            (tmp_path / folder).mkdir(exist_ok=True)
+            Image.fromarray(pixels).save(tmp_path / folder / f"{name}.png")
+    dataset = vt.datasets.folder(tmp_path / "images", truth={"instances": tmp_path / "objects"})
+
+    def recall(masks_of):
+        def detect(image):
+            return {"masks": masks_of(image), "scores": [1] * len(masks_of(image))} if image.any() else None
+
+        return vt.evaluate.object_detection(detect, dataset, masks=True, degradations={"shift": [1]}).score("ar100")
+
+    assert (recall(lambda image: [image == 1, image == 7]), recall(lambda image: [image == 7])) == (1, 0.5)

@@ -131,6 +131,7 @@ def coco_like(ids):
     [
         (lambda b: np.hstack([b[:, :2], b[:, 2:] - b[:, :2]]), "xywh"),
         (lambda b: b / [90, 70, 90, 70], r"boxes are normalized to \[0, 1\]"),
+        (lambda b: b * [7, 9, 7, 9], "an image of another size"),
         (lambda b: b[:, [1, 0, 3, 2]], "x and y swapped"),
         (lambda b: (b / [90, 70, 90, 70])[:, [1, 0, 3, 2]], "swapped, normalized"),
     ],

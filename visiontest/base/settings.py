@@ -15,10 +15,19 @@ class Settings:
     seed: int = 0
     jobs: int | None = None
     scheduler: str | None = None
+    against: str | None = None
+    sample: int | None = None
+    only: str | None = None
+    dry_run: bool = False
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
         check_jobs(self.jobs)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether protocols run only some of their items or conditions."""
+        return self.sample is not None or self.only is not None
 
     @property
     def data_dir(self) -> Path:

@@ -26,7 +26,12 @@ def add_options(parser: pytest.Parser) -> None:
     download = "fetch a missing dataset from its publisher and check its hash"
     group.addoption("--vision-download", action="store_true", help=download)
     parser.addini("vision_download", download, type="bool", default=False)
-    # It has no ini key: left on, it would turn every baseline gate green.
+    against = "hold assert_no_regression to the baselines at this git ref, or to the run exported in this folder"
+    group.addoption("--vision-against", metavar="REF|DIR", help=against)
+    # These have no ini key: left on, they would weaken every gate.
+    group.addoption("--vision-sample", metavar="N", type=int, help="run a seeded sample of N items of each dataset")
+    group.addoption("--vision-only", metavar="CASE", help='run one case, as in "degradation=jpeg,severity=4,item=cat"')
+    group.addoption("--vision-dry-run", action="store_true", help="count each test's calls, and estimate their time")
     group.addoption("--vision-update-baselines", action="store_true", help="write baselines instead of checking them")
 
 
@@ -57,6 +62,7 @@ def read_settings(config: pytest.Config) -> Settings:
             seed=whole_number("seed") or 0,
             jobs=whole_number("jobs"),
             scheduler=text("scheduler"),
+            **{name: config.getoption(f"vision_{name}") for name in ("against", "sample", "only", "dry_run")},
         )
     except InputError as error:
         raise pytest.UsageError(str(error)) from None

@@ -11,7 +11,7 @@ from scipy import stats
 
 from visiontest.core.cell import Cell
 from visiontest.core.metric import Metric
-from visiontest.gates.drops import Drop, judge_drops
+from visiontest.gates.drops import Drop, judge_drops, judge_together
 from visiontest.stats.intervals import interval
 
 SIZES = (20, 50, 100, 200)
@@ -31,10 +31,10 @@ def covers(metric, rows, truth):
     return low <= truth <= high
 
 
-def fails(metric, before, now):
+def fails(metric, before, now, judge=judge_together):
     """Whether a regression gate with confidence=0.95 fails on these cells."""
     drops = [Drop("m", cell(metric, old), cell(metric, new), 1, 0) for old, new in zip(before, now, strict=True)]
-    return any(failed for failed, _ in judge_drops(drops, 0.95)[0])
+    return any(failed for failed, _ in judge(drops, 0.95)[0])
 
 
 def two_runs(rng, items, cells):
@@ -53,6 +53,22 @@ def no_change_in_rates(rng, items):
 
 def no_change_in_scores(rng, items):
     return fails(SCORE, *stats.norm.cdf(two_runs(rng, items, 5)))
+
+
+def no_change_in_pooled(rng, items):
+    totals = np.broadcast_to(rng.integers(100, 1000, items), (2, 3, items))
+    found = rng.binomial(totals, stats.norm.cdf(two_runs(rng, items, 3)))
+    return fails(POOLED, *np.stack([found, totals], axis=-1))
+
+
+def curve_slips(cells_that_fall, drop, judge):
+    def trial(rng, items):
+        rates = np.linspace(0.5, 0.9, 12)[:, None]
+        before, now = two_runs(rng, items, len(rates))
+        fallen = rates - drop * (np.arange(len(rates)) < cells_that_fall)[:, None]
+        return fails(RATE, before < stats.norm.ppf(rates), now < stats.norm.ppf(fallen), judge)
+
+    return trial
 
 
 def items_break(share):
@@ -78,10 +94,15 @@ QUESTIONS = {
     "Coverage: skewed score, Beta(8, 1)": (lambda rng, n: covers(SCORE, rng.beta(8, 1, n), 8 / 9), 1),
     "Coverage: pooled ratio": (lambda rng, n: covers(POOLED, pooled_rows(rng, n), 0.7), 0.5),
     "False alarms: curve of 18 rates": (no_change_in_rates, 0.5),
-    "False alarms: curve of 5 scores": (no_change_in_scores, 0.5),
+    "False alarms: curve of 5 scores": (no_change_in_scores, 0.25),
+    "False alarms: curve of 3 pooled ratios": (no_change_in_pooled, 0.075),
     "Power: rate falls from 0.9 to 0.8": (items_break(0.1), 1),
     "Power: rate falls from 0.9 to 0.7": (items_break(0.2), 1),
     "Power: score falls by 0.02, noise 0.05": (scores_slip, 0.25),
+    "Power: all of 12 rates fall by 0.05": (curve_slips(12, 0.05, judge_together), 0.25),
+    "The same, by tests of single cells alone": (curve_slips(12, 0.05, judge_drops), 0.25),
+    "Power: one of 12 rates falls by 0.25": (curve_slips(1, 0.25, judge_together), 0.25),
+    "That one, by tests of single cells alone": (curve_slips(1, 0.25, judge_drops), 0.25),
 }
 
 

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from visiontest.base.errors import AlgorithmError, InputError, MissingData
-from visiontest.cli import data, retrieval, runs, scaffold
+from visiontest.cli import data, history, retrieval, runs, scaffold
 
 app = typer.Typer(
     help="Reports, comparisons and datasets, without pytest.",
@@ -15,7 +15,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (scaffold.init, runs.report, runs.compare, data.datasets, retrieval.retrieval, retrieval.template):
+for command in (
+    scaffold.init,
+    runs.report,
+    runs.compare,
+    history.history,
+    data.datasets,
+    retrieval.retrieval,
+    retrieval.template,
+):
     app.command()(command)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from visiontest.core.outputs import as_array, parts_of
-from visiontest.core.recipes import describe, short_digest
+from visiontest.core.recipes import describe, short_digest, without_code
 
 _TRUTH_PART = re.compile(r"\+truth:[0-9a-f]{16}")
 # Computed coordinates differ between machines in their last bits.
@@ -23,7 +23,8 @@ class WholeRecipe(str):
 
 def fingerprint_of(text: str, truth: Mapping[str, Any] | None = None) -> str:
     """Of text that may hold other fingerprints, whose truth then counts too."""
-    whole = text + repr([(key, describe(_rounded(truth[key]))) for key in sorted(truth)]) if truth else text
+    described = [(key, without_code(describe(_rounded(value)))) for key, value in sorted((truth or {}).items())]
+    whole = text + repr(described) if truth else text
     first = without_truth(text)
     return short_digest(first) + ("" if whole == first else f"+truth:{short_digest(whole)}")
 

@@ -6,13 +6,15 @@ import functools
 import hashlib
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import PurePath
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
+
+from visiontest.core import syntax
 
 
 def short_digest(content: str | bytes) -> str:
@@ -23,7 +25,7 @@ def short_digest(content: str | bytes) -> str:
 def describe(value: Any, _inside: tuple[int, ...] = ()) -> Any:
     """`value` as plain JSON data, for a baseline to notice when it changes.
 
-    A user's function is described by its name, its source and the plain values that it closes over.
+    A user's function is described by its name, its code, that of its helpers, and the plain values that it reads.
     An object may offer its own description through a `recipe()` method.
     """
     if isinstance(value, np.generic):
@@ -64,30 +66,79 @@ def describe(value: Any, _inside: tuple[int, ...] = ()) -> Any:
     return {"type": type(value).__name__, **again(state)}
 
 
+def is_function(description: Any) -> bool:
+    return isinstance(description, dict) and "source" in description and isinstance(description.get("function"), str)
+
+
+def without_code(description: Any) -> Any:
+    """As release 0.1.0 gave it, which knew a function by its text alone. Seeds and fingerprints are made from this."""
+    if isinstance(description, dict):
+        left_out = "code" if is_function(description) else None
+        return {key: without_code(part) for key, part in description.items() if key != left_out}
+    return list(map(without_code, description)) if isinstance(description, list) else description
+
+
 def _describe_function(function: Any, again: Any) -> Any:
     name = getattr(function, "__name__", "function")
     if inspect.ismethod(function):
         return {"method": again(function.__func__), "of": again(function.__self__)}
     if not inspect.isfunction(function):
         return name
-    values = {}
-    for variable, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # not assigned yet
-            values[variable] = cell.cell_contents
     description: dict[str, Any] = {"function": name}
     # The protocol's version stands for this package's own code.
-    if not (function.__module__ or "").startswith("visiontest."):
-        values |= {variable: function.__globals__.get(variable) for variable in _global_names(function.__code__)}
-        values |= {"defaults": function.__defaults__, **(function.__kwdefaults__ or {})}
+    if (function.__module__ or "").startswith("visiontest."):
+        values = _closure(function)
+    else:
+        values = _variables(function)
         try:
             description["source"] = short_digest("".join(inspect.getsource(function).split()))
         except (OSError, TypeError):
             description["source"] = "unavailable"
+        else:
+            description["code"] = _code_digests(function, values)
+    description |= {"values": again(fixed)} if (fixed := _plain_values(values)) else {}
+    return description if len(description) > 1 else name
+
+
+def _code_digests(function: FunctionType, described: Collection[str]) -> dict[str, str]:
+    """Of the function and of each helper that it reaches, each with its constants, other than those `described`."""
+    digests: dict[str, str] = {}
+    waiting = [(function.__name__, inspect.unwrap(function))]
+    seen = {waiting[0][1]}
+    for name, own in waiting:
+        if not inspect.isfunction(own):
+            continue
+        variables = syntax.with_members(_variables(own), own.__code__)
+        left_out = syntax.written_names(own.__code__).union(described if own is function else ())
+        constants = _plain_values({key: value for key, value in variables.items() if key not in left_out})
+        digest = short_digest(syntax.tree_text(own.__code__) + ascii(describe(constants)))
+        # Two modules may each have a helper of this name.
+        digests[name] = short_digest(digests[name] + digest) if name in digests else digest
+        defaults = [("a default", value) for value in own.__defaults__ or ()]
+        for key, value in [*sorted(variables.items()), *defaults]:
+            helpers = [entry for entry in syntax.users_functions(key, value) if entry[1] not in seen]
+            seen.update(helper for _, helper in helpers)
+            waiting += helpers
+    return digests
+
+
+def _closure(function: FunctionType) -> dict[str, Any]:
+    values = {}
+    for variable, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # not assigned yet
+            values[variable] = cell.cell_contents
+    return values
+
+
+def _variables(function: FunctionType) -> dict[str, Any]:
+    in_module = {variable: function.__globals__.get(variable) for variable in _global_names(function.__code__)}
+    return {**_closure(function), **in_module, "defaults": function.__defaults__, **(function.__kwdefaults__ or {})}
+
+
+def _plain_values(values: Mapping[str, Any]) -> dict[str, Any]:
     fixed = {variable: value for variable, value in sorted(values.items()) if value is not None and _is_plain(value)}
     # Another checkout has the same files in another place.
-    fixed |= {k: PurePath(v) for k, v in fixed.items() if isinstance(v, str) and PurePath(v).is_absolute()}
-    description |= {"values": again(fixed)} if fixed else {}
-    return description if len(description) > 1 else name
+    return fixed | {k: PurePath(v) for k, v in fixed.items() if isinstance(v, str) and PurePath(v).is_absolute()}
 
 
 def _global_names(code: CodeType) -> set[str]:

@@ -15,6 +15,7 @@ from visiontest.core.metric import Metric
 from visiontest.core.study import Failure, Flag, ItemRecord, Study
 from visiontest.core.views import View, from_plain, to_plain
 from visiontest.formats.documents import LineByLine, dump_document
+from visiontest.stats import saved_scores
 from visiontest.stats.rows import as_table, differing, holds_nan
 
 RESULT_FORMAT, BASELINE_FORMAT = "visiontest-result", "visiontest-baseline"
@@ -75,7 +76,7 @@ def _encode_metrics(
         metrics[name] = LineByLine(
             {
                 "definition": _encode_metric(own[0].metric),
-                "cells": LineByLine([_encode_cell(cell, repeats.get(i), digits) for i, cell in enumerate(own)]),
+                "cells": LineByLine([_encode_cell(cell, repeats.get(i), ids, digits) for i, cell in enumerate(own)]),
                 **({"statistics_of": twin} if twin else {"items": LineByLine(_encode_items(stored, ids, digits))}),
             }
         )
@@ -116,6 +117,8 @@ def _decode_metrics(metrics: Mapping[str, Any]) -> dict[str, tuple[Cell, ...]]:
     cells: dict[str, tuple[Cell, ...]] = {}
     for name, entry in metrics.items():
         definition = entry["definition"]
+        if any("own" in cell for cell in entry["cells"]):
+            saved_scores.stand_in_for(definition["reduction"])
         metric = Metric(**{**definition, "bounds": tuple(map(float, definition.get("bounds", ("-inf", "inf"))))})
         if "statistics_of" in entry:
             columns = [(cell.ids, cell.rows) for cell in cells[entry["statistics_of"]]]
@@ -128,6 +131,10 @@ def _decode_metrics(metrics: Mapping[str, Any]) -> dict[str, tuple[Cell, ...]]:
             Cell(metric, cell["where"], ids, rows, cell.get("parts", 1), tuple(cell.get("mean_of", ())))
             for cell, (ids, rows) in zip(entry["cells"], columns, strict=True)
         )
+        for cell, (_, rows) in zip(entry["cells"], columns, strict=True):
+            if "own" in cell:
+                own = list(map(float, cell["own"]))
+                saved_scores.remember(metric.reduction, metric.options, rows, float(cell["score"]), own)
     return cells
 
 
@@ -162,9 +169,13 @@ def _repeats_of_clean(study: Study, cells: Sequence[Cell]) -> dict[int, int]:
     return {index: first[key] for index, key in keys.items() if first.setdefault(key, index) != index}
 
 
-def _encode_cell(cell: Cell, same_as: int | None, digits: int | None) -> dict[str, Any]:
+def _encode_cell(cell: Cell, same_as: int | None, ids: Sequence[str], digits: int | None) -> dict[str, Any]:
     # The score is for people who read the file; loading works it out again from the items.
     score = {} if cell.metric.cutoff else {"score": _number(cell.score, digits and 6)}
+    if same_as is None and score and cell.parts == 1 and saved_scores.is_users(cell.metric.reduction):
+        # For whoever opens the file without the user's reduction.
+        own = cell.per_item
+        score = {"score": _number(cell.score, digits), "own": [_number(own[i], digits) for i in ids if i in own]}
     score = score if same_as is None else {"same_as": same_as}
     extras = {"parts": cell.parts} if cell.parts > 1 else {}
     return {"where": dict(cell.where), **score, **extras, **({"mean_of": cell.mean_of} if cell.mean_of else {})}

@@ -9,6 +9,7 @@ from visiontest.base.errors import InputError
 from visiontest.base.run import current_run
 from visiontest.core.baseline_paths import default_path
 from visiontest.core.cell import Cell, mean_cell
+from visiontest.core.recipe_changes import changes
 from visiontest.core.result import Result, load_result
 from visiontest.core.where import agrees, in_words, where_key, without
 
@@ -62,7 +63,8 @@ def known_to_this_test(protocol: str, seed: int, recipe: Mapping[str, Any]) -> l
         return []
     with suppress(InputError):  # the gate says what is wrong with the file
         baseline = load_result(file)
-        if (baseline.protocol, baseline._study.seed, baseline._study.recipe) == (protocol, seed, recipe):
+        study = baseline._study
+        if (study.protocol, study.seed) == (protocol, seed) and not changes("recipe", study.recipe, recipe):
             return records_of(baseline)
     return []
 

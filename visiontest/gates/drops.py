@@ -4,13 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from visiontest.base.errors import counted
 from visiontest.core.cell import Cell
 from visiontest.core.where import in_words
 from visiontest.gates.outcome import apart, difference, rounding
 from visiontest.stats import paired
 from visiontest.stats.intervals import check_confidence
+from visiontest.stats.overall import Pair, p_greater_overall
 from visiontest.stats.reductions import find_reduction
+from visiontest.stats.sample import Sample
+
+OVER_ALL_CELLS = "over all cells together"
 
 
 @dataclass(frozen=True)
@@ -38,32 +44,77 @@ def rounding_allowance(score: float) -> float:
 
 
 def judge_drops(
-    drops: Sequence[Drop], confidence: float | None, *, comparisons: int | None = None
+    drops: Sequence[Drop], confidence: float | None, *, comparisons: int | None = None, shares: int = 1
 ) -> tuple[list[tuple[bool, str]], list[str]]:
-    """For each drop, whether it fails, with a remark; and the problem of a test too small ever to fail."""
+    """For each drop, whether it fails, with a remark; and the problem of a test too small ever to fail.
+
+    These tests get one of so many equal `shares` of the false alarms.
+    """
     if confidence is None:
         return [(drop.over_budget, "") for drop in drops], []
     check_confidence(confidence)
     comparisons = comparisons or len(drops)
-    alpha = (1 - confidence) / comparisons
+    alpha = (1 - confidence) / comparisons / shares
     p_values = [_p_value(drop, alpha) if drop.over_budget else 1.0 for drop in drops]
-    adjusted = paired.holm(p_values + [1.0] * (comparisons - len(drops)))
+    adjusted = [min(shares * p, 1) for p in paired.holm(p_values + [1.0] * (comparisons - len(drops)))]
     verdicts = [
         (p <= 1 - confidence, f", p = {p:.2g}" if drop.over_budget else "")
         for drop, p in zip(drops, adjusted, strict=False)
     ]
-    items, needed = min(len(drop.now.ids) for drop in drops), paired.fewest_items(alpha)
-    if items >= needed:
+    return verdicts, _too_few(min(len(drop.now.ids) for drop in drops), comparisons, alpha)
+
+
+def judge_together(drops: Sequence[Drop], confidence: float | None) -> tuple[list[tuple[bool, str]], list[str]]:
+    """As `judge_drops`, with half of the false alarms spent on one test over all the cells.
+
+    That one finds a slight drop in many cells. It fails the cells of a metric whose mean drop is over the budget.
+    """
+    if confidence is None or len(drops) < 2:
+        return judge_drops(drops, confidence)
+    verdicts, _ = judge_drops(drops, confidence, shares=2)
+    alpha = (1 - confidence) / 2
+    if problems := _too_few(max(len(drop.now.ids) for drop in drops), len(drops), alpha):
+        return verdicts, problems
+    excess: dict[object, float] = {}
+    for drop in drops:
+        excess[_curve(drop)] = excess.get(_curve(drop), 0) + drop.size - drop.allowed
+    at_fault = [drop.over_budget and excess[_curve(drop)] > 0 for drop in drops]
+    if any(failed for failed, _ in verdicts) or not any(at_fault) or (p := _p_overall(drops, alpha)) > alpha:
         return verdicts, []
-    return verdicts, [
+    together = (True, f", p = {2 * p:.2g} {OVER_ALL_CELLS}")
+    return [together if failed else verdict for failed, verdict in zip(at_fault, verdicts, strict=True)], []
+
+
+def _curve(drop: Drop) -> object:
+    return drop.metric, drop.now.where.get("algorithm")
+
+
+def _p_overall(drops: Sequence[Drop], alpha: float) -> float:
+    numbers = {item_id: n for n, item_id in enumerate(sorted({i for drop in drops for i in drop.now.ids}))}
+    metrics = sorted({drop.metric for drop in drops})
+    pairs = [
+        Pair(*_higher_and_lower(drop), np.array([numbers[i] for i in drop.now.ids]), metrics.index(drop.metric))
+        for drop in drops
+    ]
+    return p_greater_overall(pairs, resolution=alpha)
+
+
+def _too_few(items: int, comparisons: int, alpha: float) -> list[str]:
+    if items >= (needed := paired.fewest_items(alpha)):
+        return []
+    return [
         f"With {counted(items, 'item')} and {counted(comparisons, 'comparison')}, no drop could be significant, "
         f"so this gate could never fail. It needs at least {needed} items; or leave out confidence=."
     ]
 
 
+def _higher_and_lower(drop: Drop) -> tuple[Sample, Sample]:
+    """If the score has dropped."""
+    return (drop.before.sample, drop.now.sample) if drop.sign > 0 else (drop.now.sample, drop.before.sample)
+
+
 def _p_value(drop: Drop, alpha: float) -> float:
-    higher, lower = (drop.before, drop.now) if drop.sign > 0 else (drop.now, drop.before)
-    return paired.p_greater(higher.sample, lower.sample, resolution=alpha)
+    return paired.p_greater(*_higher_and_lower(drop), resolution=alpha)
 
 
 def sensitivity(drops: Sequence[Drop], confidence: float | None, *, comparisons: int | None = None) -> list[str]:

@@ -1,40 +1,27 @@
 """The gate against a committed baseline."""
 
-import math
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from visiontest.base.errors import InputError, counted, listing, unknown
+from visiontest.base.errors import InputError
 from visiontest.base.run import current_run
 from visiontest.core.baseline_paths import default_path
 from visiontest.core.result import Result, load_result
-from visiontest.core.searched import kept_details, tried_with, untried
-from visiontest.core.tabulate import show
-from visiontest.core.where import in_words, where_key
-from visiontest.gates.baseline_file import baseline_text, differences, gated_metrics
-from visiontest.gates.drops import Drop, explanation, judge_drops, rounding_allowance, sensitivity, worsened_items
-from visiontest.gates.outcome import (
-    Check,
-    Outcome,
-    apart,
-    checked_amount,
-    conclude,
-    failure_remarks,
-    flag_problems,
-    gather_evidence,
-    require_result,
-)
+from visiontest.core.searched import tried_with
+from visiontest.gates.baseline_comparison import CLAIM, Difference, compare
+from visiontest.gates.baseline_file import gated_metrics, is_partial_run
+from visiontest.gates.outcome import Outcome, conclude, require_result
+from visiontest.gates.overlap import overlap
+from visiontest.gates.references import Reference, find_reference
+from visiontest.gates.tolerances import Relative, Tolerance, check_tolerance
+from visiontest.gates.updating import staged_update
 
-_CLAIM = "no regression"
-
-
-@dataclass(frozen=True)
-class Relative:
-    fraction: float
+_ANY_DIFFERENCE: tuple[Difference, ...] = ("gone", "changed", "new")
 
 
 def relative(fraction: float) -> Relative:
@@ -63,10 +50,6 @@ def relative(fraction: float) -> Relative:
     return Relative(fraction)
 
 
-Budget = float | Relative
-Tolerance = Budget | Mapping[str, Budget] | None
-
-
 def assert_no_regression(
     result: Result,
     /,
@@ -77,11 +60,14 @@ def assert_no_regression(
     item_tolerance: Tolerance = None,
     metrics: Sequence[str] | None = None,
     confidence: float | None = None,
+    partial: bool = False,
 ) -> None:
     """Assert that no cell scores worse than in the baseline by more than `tolerance`. Improvements pass.
 
     The baseline is a file to commit. `pytest --vision-update-baselines` writes it instead of checking it; in a script,
     use `vt.save_baseline`. That of a `worst_case` keeps its counterexamples, which are tried before the comparison.
+    Whatever items, cells and metrics the two share are always compared. With `--vision-against`, the baseline is the
+    one at a git ref, or the result in an exported run.
 
     Parameters
     ----------
@@ -101,14 +87,17 @@ def assert_no_regression(
         Which to compare. By default all that have a direction, except timings, `calibration_error`, and those that
         need a cut-off, such as `"top@5"`.
     confidence : float, optional
-        A level such as 0.95. A drop in a score then fails only if a paired test over items supports it, corrected for
-        the number of cells.
+        A level such as 0.95. A drop in a score then fails only if a paired test over items supports it: that of its own
+        cell, corrected for the number of cells, or one over all cells together.
+    partial : bool
+        Let the shared parts decide, and only say what is new, missing or changed. By default those fail too, as a
+        baseline that is out of date.
 
     Raises
     ------
     AssertionError
         If a score has regressed or is flagged, or there are too few items for `confidence` ever to fail one. Also if
-        the baseline is missing, or is not comparable, as with other items, options, conditions or seed.
+        the baseline is missing or out of date, shares nothing with the result, or has other options or another seed.
     InputError
         If one test uses the same baseline twice, or a tolerance would allow every possible change.
 
@@ -126,10 +115,15 @@ def assert_no_regression(
     """
     __tracebackhide__ = True
     require_result(result)
+    run, partial_run = current_run(), is_partial_run()
+    if partial_run:
+        metrics, tolerance, item_tolerance = (_of_those_run(x, result) for x in (metrics, tolerance, item_tolerance))
     names = gated_metrics(result, metrics)
     file = _claim_path(name, path)
+    for option, value in (("tolerance", tolerance), ("item_tolerance", item_tolerance)):
+        check_tolerance(option, value, result, names)
 
-    def against(baseline: Result) -> Outcome:
+    def held_to(baseline: Result, allowed: Sequence[Difference]) -> Outcome:
         return compare(
             baseline,
             tried_with(result, baseline),
@@ -137,180 +131,80 @@ def assert_no_regression(
             tolerance=tolerance,
             item_tolerance=item_tolerance,
             confidence=confidence,
-            exact_metrics=True,
+            allowed=_ANY_DIFFERENCE if partial else allowed,
+            partial_run=partial_run,
         )
 
-    for option, value in (("tolerance", tolerance), ("item_tolerance", item_tolerance)):
-        _check_tolerance(option, value, result, names)
-    if current_run().update_baselines and current_run().test is not None:
-        outcome = _update(result, names, file)
-    elif not file.exists():
-        missing = "this baseline does not exist yet"
-        outcome = Outcome(
-            claim=_CLAIM, summary=missing, result=result, problems=[missing], remarks=[_remedy("Write", file)]
-        )
-    else:
-        outcome = against(load_result(file))
+    against, source = run.settings.against, shown_path(file)
+    updating = run.update_baselines and run.test is not None and not partial_run
+    if against and (reference := find_reference(against, file, result, None if metrics is None else names)):
+        source = against if reference.is_export else f"{source} at {against}"
+        outcome = held_to(reference.baseline, ["new"])
+        outcome = _with_own_baseline(outcome, names, reference, file, is_partial=partial or partial_run)
         if not outcome.passed:
-            outcome = replace(outcome, remarks=[*outcome.remarks, _remedy("If the change is intended, rewrite", file)])
-    claim = f"{_CLAIM} from {shown_path(file)}" + (f" with {confidence * 100:g}% confidence" if confidence else "")
-    conclude(replace(outcome, claim=claim, baseline={**outcome.baseline, "path": str(file)}))
+            remedy = "Rewriting the baseline does not accept this. If it is intended, rewrite it and run without"
+            outcome = replace(outcome, remarks=[*outcome.remarks, f"{remedy} --vision-against."])
+        elif updating:
+            outcome = _also_updated(outcome, staged_update(result, names, file))
+    else:
+        outcome = staged_update(result, names, file) if updating else _held_to_own(file, result, held_to)
+        if against:
+            outcome = replace(outcome, summary=f"{outcome.summary}; this gate is new since {against}")
+    claim = f"{CLAIM} from {source}" + (f" with {confidence * 100:g}% confidence" if confidence else "")
+    facts = {"path": str(file), **({"partial_run": True} if partial_run else {})}
+    conclude(replace(outcome, claim=claim, baseline={**outcome.baseline, **facts}))
 
 
-def compare(
-    baseline: Result,
-    result: Result,
-    metrics: Sequence[str],
-    *,
-    tolerance: Tolerance = None,
-    item_tolerance: Tolerance = None,
-    confidence: float | None = None,
-    exact_metrics: bool = False,
-) -> Outcome:
-    """With `exact_metrics`, a metric that only the baseline has makes the two incomparable."""
-    _check_tolerance("tolerance", tolerance, result, metrics)
-    reasons = differences(baseline, result, metrics)
-    if exact_metrics and (gone := [name for name in baseline.metrics if name not in metrics]):
-        reasons.append(f"the metrics {listing(gone)} are gone")
-    flagged = flag_problems(result, metrics)
-    if reasons:
-        summary = f"not comparable: {'; '.join(reasons[:6])}"
-        return Outcome(claim=_CLAIM, summary=summary, result=result, problems=[summary, *flagged])
-    drops = []
-    for metric in metrics:
-        before = {where_key(cell.where): cell for cell in baseline.cells(metric)}
-        for cell in result._once(result.cells(metric)):
-            old = before[where_key(cell.where)].ordered(cell.ids)
-            if old.metric.columns != cell.metric.columns:
-                old, cell = old.condensed, cell.condensed
-            drops.append(Drop(metric, old, cell, cell.metric.sign, _allowance(tolerance, metric, old.score)))
-    drops.sort(key=lambda drop: -drop.size)
-    verdicts, problems = judge_drops(drops, confidence)
-    checks = [_check(drop, *verdict) for drop, verdict in zip(drops, verdicts, strict=True)]
-    # Items are listed from failed cells first.
-    by_verdict = sorted(zip(drops, checks, strict=True), key=lambda pair: pair[1].passed)
-    suspects = [suspect for drop, _ in by_verdict for suspect in worsened_items(drop)]
-    broken = list(dict.fromkeys(suspect[2] for suspect in suspects))
-    problems += _item_problems(drops, item_tolerance)
-    remarks = explanation([drop for drop, check in by_verdict if not check.passed])
-    remarks += [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
-    remarks += [*sensitivity(drops, confidence), *_environment_changes(baseline, result), *failure_remarks(result)]
-    if left_out := [
-        name for name in result.metrics if name.endswith("@k") and not any(m.startswith(name[:-1]) for m in metrics)
-    ]:
-        remarks.append(f"Not compared: {', '.join(left_out)}. To compare one, give its cut-off in metrics=.")
-    summary = _summary(checks, by_verdict[0][0], broken)
-    return Outcome(
-        claim=_CLAIM,
-        summary=summary if not all(c.passed for c in checks) else next(iter([*flagged, *problems]), summary),
-        result=result,
-        checks=checks,
-        problems=[*flagged, *problems],
-        remarks=remarks,
-        warnings=_untried_counterexamples(baseline, result),
-        evidence=gather_evidence(result, suspects),
-        baseline={"provenance": dict(baseline._study.provenance), "broken": broken},
-    )
+def _of_those_run(option: Any, result: Result) -> Any:
+    """Metrics, or tolerances by metric, without those that a partial run could not measure, such as an area."""
+    if isinstance(option, str) or not isinstance(option, Mapping | Sequence):
+        return option
+    kept = [name for name in option if name in result.metrics or f"{name.partition('@')[0]}@k" in result.metrics]
+    return {name: option[name] for name in kept} if isinstance(option, Mapping) else kept or option
 
 
-def _untried_counterexamples(baseline: Result, result: Result) -> list[str]:
-    if not (items := untried(result, baseline)):
-        return []
-    return [
-        f"A saved result cannot try the baseline's counterexamples ({listing(items, 4)}), so the search's luck may "
-        "hide a regression. Check the result where it is made."
-    ]
-
-
-def _check(drop: Drop, failed: bool, remark: str) -> Check:
-    now, before = apart(drop.now.score, drop.before.score)
-    rounding_only = rounding_allowance(drop.before.score)
-    moved = abs(drop.size) > rounding_only
-    text = f"{drop.metric} {before} → {now}{remark}"
-    if failed:
-        text += f", {show(drop.size)} worse" + f"; {drop.allowed:.3g} is allowed" * (drop.allowed > rounding_only)
-    return Check(
-        metric=drop.metric,
-        where=drop.now.where,
-        value=drop.now.score,
-        passed=not failed,
-        text=text,
-        baseline=drop.before.score,
-        change=(-1 if drop.size > 0 else 1) if moved or failed else 0,
-    )
-
-
-def _summary(checks: Sequence[Check], worst: Drop, broken: Sequence[str]) -> str:
-    failed = sum(not check.passed for check in checks)
-    worse, better = (sum(check.change == way and check.passed for check in checks) for way in (-1, 1))
-    cells = counted(len(checks), "cell")
-    if failed:
-        where = in_words(worst.now.where)
-        return f"{failed} of {cells} regressed; the worst is {worst.metric}, by {show(worst.size)} at {where}"
-    parts = [f"{better} improved"] * bool(better) + [f"{worse} worse but allowed"] * bool(worse)
-    if parts:
-        return f"of {cells}, {' and '.join(parts)}"
-    return f"{cells} unchanged" + f", though {counted(len(broken), 'item')} fell as others rose" * bool(broken)
-
-
-def _item_problems(drops: Sequence[Drop], item_tolerance: Tolerance) -> list[str]:
-    fallen: dict[str, None] = {}
-    unheld: set[str] = set()
-    for drop in drops:
-        if item_tolerance is not None and (not isinstance(item_tolerance, Mapping) or drop.metric in item_tolerance):
-            before, now = drop.before.per_item, drop.now.per_item
-            if math.isnan(before[drop.now.ids[0]]):
-                unheld.add(drop.metric)
-            for _, _, item_id, _ in worsened_items(drop):
-                if abs(before[item_id] - now[item_id]) > _allowance(item_tolerance, drop.metric, before[item_id]):
-                    fallen[item_id] = None
-    if unheld and (isinstance(item_tolerance, Mapping) or unheld == {drop.metric for drop in drops}):
-        raise InputError(
-            f"A baseline holds no item's own {listing(sorted(unheld))}, so item_tolerance could not be checked. "
-            "Give it for another metric."
+def _held_to_own(file: Path, result: Result, held_to: Callable[[Result, Sequence[Difference]], Outcome]) -> Outcome:
+    if not file.exists():
+        missing = "this baseline does not exist yet"
+        return Outcome(
+            claim=CLAIM, summary=missing, result=result, problems=[missing], remarks=[_remedy("Write", file)]
         )
-    return [f"{counted(len(fallen), 'item')} fell by more than item_tolerance: {listing(fallen)}"] if fallen else []
+    if (outcome := held_to(load_result(file), ())).passed:
+        return outcome
+    dropped = not all(check.passed for check in outcome.checks)
+    is_stale = outcome.baseline["differences"] and not (dropped or is_partial_run())
+    verb = "The baseline is out of date. Rewrite" if is_stale else "If the change is intended, rewrite"
+    return replace(outcome, remarks=[*outcome.remarks, _remedy(verb, file)])
 
 
-def _allowance(tolerance: Tolerance, metric: str, score: float) -> float:
-    budget = tolerance.get(metric) if isinstance(tolerance, Mapping) else tolerance
-    if budget is None:
-        return rounding_allowance(score)
-    size = abs(score) if math.isfinite(score) else 0.0
-    # The file holds ten digits.
-    return float(budget.fraction * size if isinstance(budget, Relative) else budget) + 1e-9 * size
+def _with_own_baseline(
+    outcome: Outcome, metrics: Sequence[str], reference: Reference, file: Path, *, is_partial: bool
+) -> Outcome:
+    """A partial result cannot tell what was removed from what it left out. The rewritten baseline can."""
+    outcome = replace(outcome, warnings=[*outcome.warnings, *reference.warnings])
+    own, result = None, outcome.result
+    with suppress(InputError):
+        own = load_result(file) if file.exists() and not reference.is_export else None
+    if own is None or result is None:
+        return outcome
+    if is_partial:
+        rewritten = overlap(reference.baseline, own, list(own.metrics))
+        if lost := [*rewritten.gone, *rewritten.changed]:
+            problem = f"the baseline was rewritten without parts that it had: {'; '.join(lost)}"
+            return replace(outcome, summary=f"{outcome.summary}; {problem}", problems=[*outcome.problems, problem])
+    elif not current_run().update_baselines and overlap(own, result, metrics).differences:
+        return replace(outcome, summary=f"{outcome.summary}; its own baseline is out of date")
+    return outcome
 
 
-def _check_tolerance(option: str, tolerance: Tolerance, result: Result, metrics: Sequence[str]) -> None:
-    budgets = tolerance if isinstance(tolerance, Mapping) else dict.fromkeys(metrics, tolerance)
-    for name, budget in budgets.items():
-        if name not in metrics:
-            raise _not_compared(option, name, result, metrics)
-        metric = result.cells(name)[0].metric
-        if isinstance(budget, Relative):
-            whole = 1 if metric.better == "higher" else math.inf
-            checked_amount(f"{option}=relative", budget.fraction, name, whole)
-        elif budget is not None:
-            checked_amount(option, budget, name, metric.bounds[1] - metric.bounds[0])
-
-
-def _not_compared(option: str, name: str, result: Result, metrics: Sequence[str]) -> InputError:
-    base, _, cutoff = str(name).partition("@")
-    if name not in result.metrics and f"{base}@k" not in result.metrics:
-        return unknown(f"metric in {option}=", name, metrics)
-    if result.cells(name)[0].metric.better is None:
-        return InputError(f"{option}= names {name!r}, which has no better direction and cannot regress. Leave it out.")
-    kind = "a metric with a cut-off" if cutoff else "this metric"
-    return InputError(
-        f"{option}= names {name!r}, which is not compared: {kind} must be named in metrics=. "
-        f"Pass metrics={[*metrics, name]!r}."
-    )
-
-
-def _environment_changes(baseline: Result, result: Result) -> list[str]:
-    old, new = baseline._study.provenance, result._study.provenance
-    changes = [f"{key} {old[key]} → {new[key]}" for key in old if key in new and old[key] != new[key]]
-    return [f"Since the baseline: {', '.join(changes)}."] if changes else []
+def _also_updated(checked: Outcome, update: Outcome) -> Outcome:
+    if not update.passed:
+        return update
+    if "text" not in update.baseline:
+        return checked
+    staged = {key: update.baseline[key] for key in ("text", "change", "worse")}
+    summary = f"{checked.summary}; its own baseline was {update.summary}"
+    return replace(checked, summary=summary, baseline={**checked.baseline, **staged})
 
 
 def _claim_path(name: str | None, path: str | Path | None) -> Path:
@@ -330,48 +224,6 @@ def _claim_path(name: str | None, path: str | Path | None) -> Path:
             )
         test.baselines_used.add(file)
     return file
-
-
-def _update(result: Result, metrics: Sequence[str], file: Path) -> Outcome:
-    """Stage the new file. The plugin writes it once it knows that the run went well."""
-    baseline = None
-    with suppress(InputError):
-        baseline = load_result(file) if file.exists() else None
-    # Counterexamples that still fail must not be forgotten.
-    result = result if baseline is None else tried_with(result, baseline)
-    if flagged := flag_problems(result, metrics):
-        return Outcome(
-            claim=_CLAIM,
-            summary="not updated, because no gate could pass on this result",
-            result=result,
-            problems=flagged,
-        )
-    change, checks = "replaced a file that could not be read" if file.exists() else "new", []
-    if baseline is not None:
-        with suppress(InputError):
-            outcome = compare(baseline, result, metrics, exact_metrics=True)
-            checks = [replace(check, passed=True) for check in outcome.checks]
-            change = outcome.summary.replace("regressed", "got worse").replace(" but allowed", "")
-        if checks and not any(check.change for check in checks) and not outcome.baseline["broken"]:
-            now = result._study.items
-            if any(item.fingerprint != now[i].fingerprint for i, item in baseline._study.items.items()):
-                change = "it now covers the truth in memory"
-            elif kept_details(baseline) != kept_details(result):
-                change = "the same scores, with other counterexamples"
-            else:
-                return Outcome(claim=_CLAIM, summary="up to date", result=result, checks=checks)
-    staged = {"text": baseline_text(result, metrics), "change": change}
-    return Outcome(claim=_CLAIM, summary=_updated(change), result=result, checks=checks, baseline=staged)
-
-
-def _updated(change: str) -> str:
-    return f"not checked but updated ({change})"
-
-
-def not_written(outcome: Outcome, cause: str) -> Outcome:
-    """The outcome of a gate that staged a baseline, once it is known that the file stays as it was."""
-    words = f"not checked and not updated, because {cause}"
-    return replace(outcome, summary=outcome.summary.replace(_updated(outcome.baseline["change"]), words, 1))
 
 
 def _remedy(verb: str, file: Path) -> str:

@@ -5,13 +5,14 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from visiontest.base.errors import InputError
-from visiontest.plugin.options import path_option, wants_html
+from visiontest.base.errors import InputError, counted
+from visiontest.plugin.options import path_option, read_settings, wants_html
 from visiontest.plugin.selection import LeftOut
 from visiontest.plugin.tally import Tally
 from visiontest.report.text import printable
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 class Reporting:
     def __init__(self, config: pytest.Config, left_out: LeftOut) -> None:
         self._config = config
+        self._settings = read_settings(config)
         self._left_out = left_out
         self._tally = Tally()
         self._cut_short = False
@@ -30,6 +32,18 @@ class Reporting:
         self._record: RunRecord | None = None
         self._section = ""
         self._lines: list[str] = []
+
+    def pytest_sessionstart(self) -> None:
+        """A ref that cannot be found is said once, and before any model runs."""
+        if (against := self._settings.against) is None:
+            return
+        from visiontest.formats.runs import commit_named, exported_run
+
+        try:
+            if exported_run(against) is None:
+                commit_named(against, self._config.rootpath)
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -44,7 +58,7 @@ class Reporting:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if not (self._tally.saw_vision or path_option(self._config, "summary")):
+        if not (self._tally.saw_vision or path_option(self._config, "summary") or self._settings.against):
             return
         from visiontest.plugin.gathering import gather
         from visiontest.plugin.junit import add_to_suite
@@ -58,6 +72,8 @@ class Reporting:
             warnings.simplefilter("default")
             self._record = record = gather(self._tally, cut_short=self._cut_short)
             # The verdicts come last, so that they tell of what went wrong before them.
+            if self._settings.against is not None and self._ran_every_test():
+                self._try("list of removed gates", partial(self._find_removed_gates, session), record, session)
             steps = {
                 "baselines": self._settle_baselines,
                 "export": self._export,
@@ -83,16 +99,35 @@ class Reporting:
             record.warnings.append(f"the {name} could not be written")
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
+    @property
+    def _states(self) -> dict[str, str]:
+        return dict.fromkeys(self._left_out.tests, "left out") | self._tally.states
+
+    def _ran_every_test(self) -> bool:
+        narrowing = ("keyword", "markexpr", "deselect", "lf", "stepwise", "collectonly", "setuponly")
+        narrowed = any(self._config.getoption(option, None) for option in narrowing)
+        return not (narrowed or self._cut_short or any("::" in argument for argument in self._config.args))
+
     def _settle_baselines(self, record: "RunRecord") -> None:
         from visiontest.plugin.baselines import stale_lines, write_staged
 
-        states = dict.fromkeys(self._left_out.tests, "left out") | self._tally.states
         if self._config.getoption("vision_update_baselines"):
-            write_staged(record, states, self._lines, cut_short=self._cut_short)
-        narrowing = ("keyword", "markexpr", "deselect", "lf", "stepwise")
-        narrowed = any(self._config.getoption(option, None) for option in narrowing)
-        if not (narrowed or self._cut_short or any("::" in argument for argument in self._config.args)):
-            self._lines += stale_lines(record, states, self._config.rootpath)
+            if self._settings.is_partial or self._settings.dry_run:
+                self._lines.append("No baseline was written, because the run is partial. Write them from a whole one.")
+            else:
+                write_staged(record, self._states, self._lines, cut_short=self._cut_short)
+        if self._ran_every_test() and not self._settings.dry_run:
+            self._lines += stale_lines(record, self._states, self._config.rootpath)
+
+    def _find_removed_gates(self, session: pytest.Session, record: "RunRecord") -> None:
+        from visiontest.plugin.baselines import removed_gates
+
+        against = str(self._settings.against)
+        if not self._settings.dry_run and (gone := removed_gates(against, record, self._states, self._config.rootpath)):
+            record.warnings.append(f"{counted(len(gone), 'gate')} of {against} removed or renamed")
+            self._lines += [f"No test checks these any more, which {against} has:", *(f"  {name}" for name in gone)]
+            self._lines.append("If that is intended, run without --vision-against. If they are new there, merge it.")
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
     def _write_summary(self, record: "RunRecord") -> None:
         from visiontest.formats.atomic import write_atomically

@@ -7,6 +7,7 @@ import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.stats.sample import Sample
+from visiontest.stats.saved_scores import NotSaved
 
 _RESAMPLES = 1999
 # From here on Student's bound is as good as the bootstrap's, and far cheaper.
@@ -24,9 +25,12 @@ def check_confidence(confidence: float) -> None:
 
 
 def interval(sample: Sample, confidence: float = 0.95) -> Interval:
-    """The two-sided interval."""
+    """The two-sided interval. It is unbounded where the score's reduction is not at hand."""
     check_confidence(confidence)
-    return one_sided_bounds(sample, (1 - confidence) / 2)
+    try:
+        return one_sided_bounds(sample, (1 - confidence) / 2)
+    except NotSaved:
+        return Interval(-math.inf, math.inf)
 
 
 def one_sided_bounds(sample: Sample, alpha: float) -> Interval:

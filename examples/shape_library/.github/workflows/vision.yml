@@ -2,8 +2,9 @@ name: vision
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   push:
-    branches: [main]
+    branches: [main, master]
 
 permissions:
   contents: read
@@ -13,19 +14,24 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/visiontest
           key: visiontest-${{ hashFiles('requirements.txt') }}
-      # requirements.txt lists visiontest and whatever your algorithm needs.
-      - run: pip install -r requirements.txt
+      - run: python -m pip install -r requirements.txt
+      # A pull request is held to the baselines of its base branch, so it cannot approve itself by rewriting them.
+      # To accept an intended drop, rewrite them and add this label.
+      - if: github.base_ref && !contains(github.event.pull_request.labels.*.name, 'accept-vision-change')
+        run: echo "PYTEST_ADDOPTS=--vision-against=origin/$GITHUB_BASE_REF" >> "$GITHUB_ENV"
       # The verdicts also appear on the run's summary page.
       - run: python -m pytest --html=report.html --self-contained-html --vision-summary=summary.md
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: vision-report

@@ -67,8 +67,8 @@ def _write_requirements(folder: Path) -> None:
 
 def _write_baseline(folder: Path) -> None:
     typer.echo("Running the test, for its baseline")
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *_UPDATE]
-    environment = {**os.environ, "PYTHONIOENCODING": "utf-8", "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, "-m", "pytest", "-q", *_UPDATE]
+    environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         typer.echo(f"{done.stdout}{done.stderr}\nThe baseline was not written. Mend that, and run:", err=True)

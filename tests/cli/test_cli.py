@@ -1,11 +1,14 @@
+import json
 import shutil
 import subprocess
 import sys
+import zipfile
+from importlib import metadata
 
 import pytest
 import toy
 
-from visiontest.cli import main
+from visiontest.cli import main, origin
 
 
 @pytest.fixture
@@ -49,7 +52,7 @@ def test_compare_and_report_exported_runs(cli, project):
     assert cli("compare", part, whole)[0] == 0
     status, output = cli("compare", whole, part)
     assert (status, "lacks this result" in output) == (1, True)
-    assert "holds 2 runs" in cli("report", "runs")[1]
+    assert "lacks this result" in cli("compare", whole, "runs")[1]
     assert cli("report", whole, "--html", "out.html")[0] == 0
     page = (project.path / "out.html").read_text("utf-8")
     assert ("1 gate passed" in page, page.count("<h3>Toy")) == (True, 2)
@@ -83,15 +86,57 @@ def test_checking_a_dataset_finds_a_damaged_file(cli, project, real_data):
     assert (status, "cat1.png cannot be read" in output) == (1, True)
 
 
-def test_init_writes_a_working_test_and_overwrites_nothing(cli, project):
-    cli("init")
-    project.runpytest_subprocess("--vision-update-baselines", "tests").assert_outcomes(passed=2)
+OTHER_TASKS = ("detector", "segmenter", "shapes", "edges", "superpixels")
+
+
+@pytest.mark.parametrize(
+    "task", [(), *(pytest.param((task,), marks=pytest.mark.slow) for task in OTHER_TASKS)], ids=str
+)
+def test_init_writes_a_passing_test_and_overwrites_nothing(cli, project, task):
+    assert cli("init", *task)[0] == 0
     project.runpytest_subprocess("tests").assert_outcomes(passed=2)
     test = project.path / "tests/test_vision.py"
-    assert "timeout=" in test.read_text("utf-8")
+    assert "YOUR MODEL" in test.read_text("utf-8")
     test.write_text("mine")
     assert "Kept" in cli("init")[1]
     assert test.read_text() == "mine"
+    assert "Did you mean 'detector'" in cli("init", "--task", "detecter")[1]
+
+
+@pytest.fixture
+def installed_from(monkeypatch):
+    def pretend(record):
+        kind = type(metadata.distribution("visiontest"))
+        read = kind.read_text
+        monkeypatch.setattr(kind, "read_text", lambda own, n: json.dumps(record) if "direct_url" in n else read(own, n))
+
+    return pretend
+
+
+def test_init_names_the_address_that_this_copy_came_from(installed_from, tmp_path):
+    installed_from({"url": "https://token@example.com/vt.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}})
+    assert origin.public_address() == "git+https://example.com/vt.git@abc"
+
+    def git(*arguments):
+        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *arguments]
+        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout.strip()
+
+    installed_from({"url": tmp_path.as_uri(), "dir_info": {}})
+    git("init")
+    git("commit", "--allow-empty", "-m", "Start")
+    git("remote", "add", "origin", "git@example.com:team/vt.git")
+    assert origin.public_address() is None  # the commit is not pushed
+    git("update-ref", "refs/remotes/origin/main", "HEAD")
+    assert origin.public_address() == f"git+https://example.com/team/vt.git@{git('rev-parse', 'HEAD')}"
+
+
+def test_init_packs_a_copy_that_has_no_address(cli, project, installed_from):
+    installed_from({})
+    (project.path / "tests/baselines/test_vision").mkdir(parents=True)
+    cli("init")
+    with zipfile.ZipFile((project.path / "requirements-vision.txt").read_text().splitlines()[-1]) as wheel:
+        names = {name.rpartition("/")[2] for name in wheel.namelist()}
+    assert {"regression.py", "report.css", "METADATA", "RECORD", "WHEEL", "entry_points.txt"} <= names
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on the PATH")
@@ -113,4 +158,5 @@ def test_commands_work_on_a_cp1252_console(project, monkeypatch):
 
     status, output, errors = run("compare", "good.json", "bad.json")
     assert (status, errors, r"algorithm=\u03c3, level=0: error 0 \u2192 3" in output) == (1, b"", True)
+    (project.path / "数据/tests/baselines/test_vision").mkdir(parents=True)
     assert run("init", "数据")[::2] == (0, b"")

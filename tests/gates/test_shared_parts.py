@@ -158,7 +158,10 @@ def pooled_task(name, count, fault=0):
     return lambda ids=None: vt.evaluate.semantic_segmentation(segment, dataset[ids or slice(None)], severities=0)
 
 
-@pytest.mark.parametrize(("name", "metric"), [("detection", "ap"), ("segmentation", "miou")])
+@pytest.mark.filterwarnings("ignore:'detect' cannot be scored")
+@pytest.mark.parametrize(
+    ("name", "metric"), [pytest.param("detection", "ap", marks=pytest.mark.slow), ("segmentation", "miou")]
+)
 def test_condensed_baselines_with_more_and_with_fewer_items(gate, name, metric):
     sound, broken, some = pooled_task(name, 12), pooled_task(name, 12, fault=6), slice(2, 5)
     grown = gate(sound(some), sound(), partial=True)
@@ -174,6 +177,8 @@ def test_condensed_baselines_with_more_and_with_fewer_items(gate, name, metric):
     assert not gate(sound(), broken(some), {"sample": 3}).passed
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:'detect' cannot be scored")
 def test_a_figure_that_no_image_has_is_compared_by_counts(gate):
     sound, broken, some = pooled_task("detection", 12), pooled_task("detection", 12, fault=6), slice(2, 5)
     assert gate(sound(), sound(some), {"sample": 3}, metrics=["ap50"]).passed

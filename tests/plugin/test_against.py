@@ -89,7 +89,9 @@ def test_grow_and_break_then_rewrite_then_mend(team):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("removal", "words"), [({"items": 15}, "5 items are gone"), ({"levels": (5,)}, "cell is gone")])
+@pytest.mark.parametrize(
+    ("removal", "words"), [({"items": 15}, "5 items are gone"), ({"levels": (5,)}, "cell is gone")]
+)
 def test_removing_hard_cases_fails(team, removal, words, xdist):
     team.model(**removal)
     team.pytest(UPDATE)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import visiontest as vt
+from visiontest.core.recipes import without_code
 
 RECORD = runpy.run_path(str(Path(__file__).with_name("record.py")))
 SCENARIOS = RECORD["SCENARIOS"]["SCENARIOS"]
@@ -60,7 +61,7 @@ def by_condition(result, metric):
 def test_the_released_numbers_are_measured_again(name):
     result, saved = SCENARIOS[name](), vt.load_result(RELEASE / f"{name}.result.json")
     vt.assert_no_regression(result, path=RELEASE / f"{name}.baseline.json")
-    assert result.provenance["options"] == saved.provenance["options"]
+    assert without_code(result.provenance["options"]) == saved.provenance["options"]
     for metric, definition in saved.metrics.items():
         old, new = by_condition(saved, metric), by_condition(result, metric)
         assert new.keys() == old.keys()

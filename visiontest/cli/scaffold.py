@@ -62,7 +62,9 @@ def _write_requirements(folder: Path) -> None:
         _write(folder / ".github" / name, content)
         typer.echo("  CI installs that wheel, since this copy of visiontest has no address that it could fetch.")
         requirement = f"./.github/{name}"
-    _write(folder / _REQUIREMENTS, f"# What the workflow installs. Add what your model needs.\n{requirement}\n".encode())
+    _write(
+        folder / _REQUIREMENTS, f"# What the workflow installs. Add what your model needs.\n{requirement}\n".encode()
+    )
 
 
 def _write_baseline(folder: Path) -> None:

@@ -80,12 +80,12 @@ def test_grow_and_break_then_rewrite_then_mend(team):
         [
             "baselines/test_model/test_it.json: 3 versions",
             f"  {broke} * Rewrite the baselines: 4 worse, 0 better; 5 items are new*",
-            "*recognition_rate 0.5 → 0.35",
+            "*recognition_rate 0.5 → 0.35*",
             f"  {mended} * Mend the model: 0 worse, 4 better",
         ]
     )
     page = (team.path / "history.html").read_text("utf-8")
-    assert (done.stderr, "<svg" in page, "got worse" in page, broke in page) == ("", True, True, True)
+    assert (done.stderr, "<svg" in page, "2 changes moved a score" in page, broke in page) == ("", True, True, True)
 
 
 @pytest.mark.slow

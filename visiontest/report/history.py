@@ -2,8 +2,8 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 from visiontest.base.errors import counted, unknown
 from visiontest.base.run import unrecorded
@@ -28,10 +28,18 @@ class Step(NamedTuple):
 
 
 class Point(NamedTuple):
-    number: int
     version: Version
     score: float
     move: Check | None
+
+
+@dataclass
+class _HistoryRecord(RunRecord):
+    changes: int = 0
+
+    @property
+    def headline(self) -> str:
+        return f"History: {counted(self.changes, 'change')} moved a score"
 
 
 def history_record(histories: Versions, metrics: Sequence[str] | None) -> tuple[RunRecord, list[str]]:
@@ -40,14 +48,17 @@ def history_record(histories: Versions, metrics: Sequence[str] | None) -> tuple[
     for name in metrics or ():
         if not any(_metrics(version.result, [name]) for own in histories.values() for version in own):
             raise unknown("metric", name, known)
-    record, lines = RunRecord(), []
+    record, lines = _HistoryRecord(), []
+    moved: set[str] = set()
     for number, (name, versions) in enumerate(histories.items()):
         steps = [_step(before, now, metrics) for before, now in itertools.pairwise(versions)]
+        moved.update(step.version.label for step in steps if step.moves)
         newest = versions[-1].result
         views = [*_tables(steps), *_plots(versions, steps, metrics)]
         result = replace(newest, _study=replace(newest._study, views=views))
         record.results[f"history-{number}"] = ResultRecord(f"history-{number}", result, [name])
         lines += [f"{name}: {counted(len(versions), 'version')}", *(line for s in steps for line in _in_lines(s))]
+    record.changes = len(moved)
     return record, lines
 
 
@@ -93,11 +104,10 @@ def _place(where: Where, result: Result) -> Where:
 
 def _tables(steps: Sequence[Step]) -> Iterator[View]:
     rows = []
-    for number, (version, moves, differences) in enumerate(steps, 2):
+    for version, moves, differences in (step for step in steps if step.moves or step.differences):
         worse = sum(move.change < 0 for move in moves)
         first = f"{_condition(moves[0].where, version.result)}: {moves[0].text}" if moves else None
-        about = f"{version.label} {version.about}"
-        rows.append([number, about, worse, len(moves) - worse, first, "; ".join(differences) or None])
+        rows.append([version.label, version.about, worse, len(moves) - worse, first, "; ".join(differences) or None])
     if rows:
         yield Table(
             "Where scores moved",
@@ -116,7 +126,7 @@ def _plots(versions: Sequence[Version], steps: Sequence[Step], wanted: Sequence[
     }
     panels: dict[tuple[str, str], dict[str, list[Point]]] = {}
     several = len({name for version in versions for name in version.result.algorithms}) > 1
-    for number, version in enumerate(versions, 1):
+    for version in versions:
         result = version.result
         for metric in _metrics(result, wanted):
             for cell in result._once(result.cells(metric)):
@@ -125,20 +135,19 @@ def _plots(versions: Sequence[Version], steps: Sequence[Step], wanted: Sequence[
                 panel = ", ".join(map(str, without(place, "algorithm", *levels).values()))
                 names = [str(place.get("algorithm", ""))] if several or not levels else []
                 line = ", ".join(filter(None, [*names, in_words(levels)])) or metric
-                point = Point(number, version, cell.score, moved.get((version.label, metric, where_key(place))))
+                point = Point(version, cell.score, moved.get((version.label, metric, where_key(place))))
                 panels.setdefault((metric, panel), {}).setdefault(line, []).append(point)
+    labels = [version.label for version in versions]
     # Clean input first, and areas last.
     for (metric, panel), lines in sorted(panels.items(), key=lambda e: (e[0][1] != "clean", e[0][0].endswith("_area"))):
-        series = [_series(name, own) for name, own in lines.items()]
-        for name, way in (("got worse", -1), ("got better", 1)):
-            if marked := [p for own in lines.values() for p in own if p.move is not None and p.move.change == way]:
-                series.append(replace(_series(name, marked), mark="points"))
-        title, span = ": ".join(filter(None, [metric, panel])), f"from {versions[0].label} to {versions[-1].label}"
-        yield Plot(title, series, x_label=f"version, {span}", y_label=metric)
+        series = [_series(name, own, "line" if len(own) > 1 else "points") for name, own in lines.items()]
+        if marked := [point for own in lines.values() for point in own if point.move is not None]:
+            series.append(_series("moved", marked, "points"))
+        if len(series[0].x) < len(versions):  # a chart orders its versions as it first meets them
+            series.insert(0, Series("", labels, [series[0].y[0]] * len(labels), mark="guide"))
+        yield Plot(": ".join(filter(None, [metric, panel])), series, x_label="version", y_label=metric)
 
 
-def _series(name: str, points: Sequence[Point]) -> Series:
-    labels = [
-        f"{version.label} {version.about}: {move.text if move else show(score)}" for _, version, score, move in points
-    ]
-    return Series(name, [p.number for p in points], [p.score for p in points], mark="line+points", labels=labels)
+def _series(name: str, points: Sequence[Point], mark: Literal["line", "points"]) -> Series:
+    tips = [f"{version.about}: {move.text if move else show(score)}" for version, score, move in points]
+    return Series(name, [p.version.label for p in points], [p.score for p in points], mark=mark, labels=tips)

@@ -45,7 +45,7 @@ def _moved(pair: Pair) -> NDArray[np.bool_]:
     """Rounding alone must not count, since each unit is scaled up to the same spread."""
     if pair.first.rows.dtype == object:
         return differing(pair.first.rows, pair.second.rows)
-    return ~np.isclose(pair.first.rows, pair.second.rows, rtol=1e-6, atol=1e-9).all(axis=1)
+    return np.asarray(~np.isclose(pair.first.rows, pair.second.rows, rtol=1e-6, atol=1e-9).all(axis=1))
 
 
 def _by_swapping(pairs: Sequence[Pair], items: int, count: int) -> float:

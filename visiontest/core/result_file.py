@@ -171,7 +171,7 @@ def _repeats_of_clean(study: Study, cells: Sequence[Cell]) -> dict[int, int]:
 
 def _encode_cell(cell: Cell, same_as: int | None, ids: Sequence[str], digits: int | None) -> dict[str, Any]:
     # The score is for people who read the file; loading works it out again from the items.
-    score = {} if cell.metric.cutoff else {"score": _number(cell.score, digits and 6)}
+    score: dict[str, Any] = {} if cell.metric.cutoff else {"score": _number(cell.score, digits and 6)}
     if same_as is None and score and cell.parts == 1 and saved_scores.is_users(cell.metric.reduction):
         # For whoever opens the file without the user's reduction.
         own = cell.per_item

@@ -91,7 +91,7 @@ def compare(
 
 def _drops(shared: Overlap, tolerance: Tolerance) -> tuple[list[Drop], dict[str, str], list[str]]:
     """The largest first; what stands in for each metric that has no exact score here; and remarks that say so."""
-    drops, stand_ins, unscored = [], {}, {}
+    drops, stand_ins, unscored = [], {}, dict[str, None]()
     for match in shared.matches:
         if (cells := narrowed(match)) is None:
             unscored[match.metric] = None

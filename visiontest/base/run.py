@@ -8,10 +8,25 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from visiontest.base.errors import unknown
+from visiontest.base.errors import InputError, unknown
 from visiontest.base.settings import Settings, check_seed
+
+# How a verdict's caution starts where a run leaves out items or conditions.
+PARTIAL = "partial run"
+
+
+class NotRun(InputError):
+    """What a test asks for lies outside a dry or partial run. Under pytest, the test is skipped."""
+
+
+class Cost(NamedTuple):
+    """What a dry run has found out about some work, by making a few of its calls."""
+
+    calls: int
+    seconds: float
+    calls_made: int
 
 
 class Recorder:
@@ -24,6 +39,12 @@ class Recorder:
 
     def advice(self, text: str) -> None:
         """Something that would make the test quicker."""
+
+    def cost(self, cost: Cost) -> None:
+        """A dry run has estimated some work."""
+
+    def passed_over(self, reason: str) -> None:
+        """A gate had nothing to judge, in a dry or partial run."""
 
     def outcome(self, outcome: Any) -> None:
         """A gate has decided, and has not raised yet."""
@@ -40,6 +61,8 @@ class CurrentTest:
     name: str
     module: str | None = None
     baselines_used: set[Path] = field(default_factory=set)
+    # As pytest takes it, in the folder where it was started.
+    id: str | None = None
 
     @property
     def in_body(self) -> bool:
@@ -66,6 +89,8 @@ class Run:
     siblings: int = 1
     # A debugger or a patched module exists in this process alone.
     in_process: bool = False
+    # Is shown each dataset that a protocol gets.
+    sought: Callable[[Any], None] | None = None
     # What runners have noticed about their algorithms, with the test, until a result takes it over.
     cautions: list[tuple[CurrentTest | None, Caution]] = field(default_factory=list)
 
@@ -133,7 +158,11 @@ def take_cautions(algorithms: Collection[object]) -> tuple[Caution, ...]:
     run = current_run()
     taken = [entry for entry in run.cautions if entry[0] is run.test and entry[1].algorithm in algorithms]
     run.cautions[:] = [entry for entry in run.cautions if entry[0] is run.test and entry not in taken]
-    return tuple(dict.fromkeys(caution for _, caution in taken))
+    cautions = [caution for _, caution in taken]
+    if run.settings.is_partial and not any(caution.text.startswith(PARTIAL) for caution in cautions):
+        text = f"{PARTIAL}, but this protocol cannot be narrowed, and ran whole"
+        cautions += [Caution(name, text) for name in sorted(map(str, algorithms))]
+    return tuple(dict.fromkeys(cautions))
 
 
 def resolve_seed(seed: int | None) -> int:
@@ -146,6 +175,20 @@ def resolve_seed(seed: int | None) -> int:
 
 @contextmanager
 def unrecorded() -> Iterator[None]:
-    """Keep the results made inside the block out of the report, as for the trials of a search."""
-    with use_run(replace(current_run(), recorder=Recorder())):
+    """Keep the results made inside the block out of the report, as for the trials of a search.
+
+    They are never partial, since a search on a sample would choose other parameters than the full run's.
+    """
+    run = current_run()
+    with use_run(
+        replace(run, recorder=_OnlyCosts(run.recorder), settings=replace(run.settings, sample=None, only=None))
+    ):
         yield
+
+
+class _OnlyCosts(Recorder):
+    def __init__(self, outer: Recorder) -> None:
+        self._outer = outer
+
+    def cost(self, cost: Cost) -> None:
+        self._outer.cost(cost)

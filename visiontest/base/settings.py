@@ -1,9 +1,13 @@
 """What a run may be told from outside: the command line, an ini file or `configure`."""
 
+import csv
+import io
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from visiontest.base.errors import InputError
 
@@ -23,6 +27,25 @@ class Settings:
     def __post_init__(self) -> None:
         check_seed(self.seed)
         check_jobs(self.jobs)
+        if self.sample is not None and (type(self.sample) is not int or self.sample < 1):
+            raise InputError(f"A sample of {self.sample!r} items would test nothing. Give a whole number of 1 or more.")
+        self.case  # noqa: B018  it raises for text that names no case
+
+    @property
+    def case(self) -> dict[str, list[str]]:
+        """The values that `only` names for each axis. It is a row of CSV, so a part with a comma is quoted."""
+        case: dict[str, list[str]] = {}
+        if self.only is None:
+            return case
+        for part in next(csv.reader(io.StringIO(self.only, newline=""), skipinitialspace=True), [""]):
+            axis, equals, value = part.partition("=")
+            if not (axis and equals):
+                raise InputError(
+                    f"--vision-only has the part {part!r}, which is not NAME=VALUE. Write a case as "
+                    """degradation=jpeg,severity=4,item=cat, and a part that holds a comma as "item=a,b"."""
+                )
+            case.setdefault(axis.strip(), []).append(value)
+        return case
 
     @property
     def is_partial(self) -> bool:
@@ -34,6 +57,13 @@ class Settings:
         """The folder that holds one subfolder for each named dataset."""
         chosen = self.data or os.environ.get("VISIONTEST_DATA")
         return Path(chosen).expanduser() if chosen else cache_dir() / "data"
+
+
+def case_text(case: Mapping[str, Any]) -> str:
+    """As `--vision-only` takes it. A list stands for several values."""
+    parts = [f"{axis}={one}" for axis, own in case.items() for one in (own if isinstance(own, list) else [own])]
+    csv.writer(row := io.StringIO()).writerow(parts)
+    return row.getvalue().removesuffix("\r\n")
 
 
 def cache_dir() -> Path:

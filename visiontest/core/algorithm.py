@@ -142,6 +142,9 @@ class Algorithm:
         `fn` takes up to this many inputs at once and returns as many outputs. By default it takes one, not in a batch.
     max_workers : int, optional
         At most this many copies run at once, as for a model that fills a GPU. By default every worker may run one.
+    threads : int or "all"
+        The threads that BLAS, OpenMP, OpenCV and PyTorch may use in its calls; `"all"` is one for each core. The last
+        digits of a sum may depend on their number.
     channels : {"rgb", "bgr"}
         The order in which color images are handed over. `"bgr"` is OpenCV's. An image that is returned is always RGB.
     cache_key : str, optional
@@ -167,6 +170,7 @@ class Algorithm:
     isolate: bool = False
     batch_size: int | None = None
     max_workers: int | None = None
+    threads: int | Literal["all"] = 1
     channels: Literal["rgb", "bgr"] = "rgb"
     cache_key: str | None = None
     on_error: Literal["raise", "count"] = "raise"
@@ -185,6 +189,8 @@ class Algorithm:
         for option in ("timeout", "batch_size", "max_workers"):
             if (value := getattr(self, option)) is not None and not value > 0:
                 raise InputError(f"{option}={value!r} is not positive. Raise it, or leave it out.")
+        if self.threads != "all" and (type(self.threads) is not int or self.threads < 1):
+            raise InputError(f'threads={self.threads!r} is no count. Give a whole number of 1 or more, or "all".')
         for parameter, values in self.parameters.items():
             if not isinstance(values, Range):
                 raise InputError(

@@ -10,7 +10,7 @@ import numpy as np
 
 from visiontest.base import wiring
 from visiontest.base.errors import InputError, counted, listing, unknown
-from visiontest.base.run import resolve_seed
+from visiontest.base.run import current_run, resolve_seed
 from visiontest.core.item import Item
 from visiontest.core.seeds import stable_hash
 from visiontest.core.where import AxisValue, Where, agrees, as_code, choices, matching, where_key
@@ -28,7 +28,7 @@ class Dataset(Sequence[Item]):
     name : str
         Its name in results and messages.
     expression : str
-        Python code that makes the dataset again; failures quote it.
+        Python code that makes the dataset again; failures quote it. Without it, they quote `vt.item_from`.
 
     Examples
     --------
@@ -123,14 +123,18 @@ class Dataset(Sequence[Item]):
         Returns
         -------
         str
-            An expression that starts with the dataset's own.
+            An expression that starts with the dataset's own. In a test, `vt.item_from` stands in where it has none.
 
         Examples
         --------
         >>> vt.Dataset([vt.Item("tom")], expression="load_pets()").expression_for("tom")
         "load_pets()['tom']"
         """
-        conditions = self.find(item_id, **(where or {})).conditions
+        item, test = self.find(item_id, **(where or {})), current_run().test
+        if self.expression == "dataset" and test is not None and test.id is not None:
+            seed = f", seed={resolve_seed(None)}" if resolve_seed(None) else ""
+            return f"vt.item_from({test.id!r}, {item_id!r}, {item.fingerprint[:8]!r}{seed})"
+        conditions = item.conditions
         if len(self._by_id[item_id]) == 1:
             return f"{self.expression}[{item_id!r}]"
         return f"{self.expression}.find({item_id!r}, {', '.join(f'{k}={v!r}' for k, v in conditions.items())})"
@@ -292,12 +296,14 @@ class Dataset(Sequence[Item]):
 
 def as_dataset(dataset: object) -> Dataset:
     """A protocol's second argument, checked."""
-    if isinstance(dataset, Dataset):
-        return dataset
     if isinstance(dataset, Item):
-        return Dataset([dataset])
+        dataset = [dataset]
     if isinstance(dataset, list | tuple) and all(isinstance(item, Item) for item in dataset):
-        return Dataset(dataset)
+        dataset = Dataset(dataset)
+    if isinstance(dataset, Dataset):
+        if (sought := current_run().sought) is not None:
+            sought(dataset)
+        return dataset
     raise InputError(
         f"A {type(dataset).__name__} is not a dataset. "
         "Use vt.datasets.folder(path), vt.datasets.from_arrays(images), one of the named sets, "

@@ -38,6 +38,22 @@ class Failure:
     reason: str
 
 
+@dataclass(frozen=True)
+class Part:
+    """What a partial or dry run would have held in full. Asking for any of it is no mistake.
+
+    With `is_case`, the part was chosen and not drawn, so it does not stand for the whole.
+    """
+
+    axes: Mapping[str, Sequence[AxisValue]]
+    items: Mapping[str, ItemRecord]
+    metrics: tuple[str, ...]
+    is_case: bool
+
+    def may_lack(self, metric: str) -> bool:
+        return self.is_case or metric in self.metrics or f"{metric.partition('@')[0]}@k" in self.metrics
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Study:
     protocol: str
@@ -60,6 +76,13 @@ class Study:
     cautions: tuple[Caution, ...] = ()
     # The places, such as {"degradation": "fog", "severity": 0}, that all stand for one run on clean input.
     clean: tuple[Where, ...] = ()
+    # The rest is not saved. `values(item_id, where)` gives the inputs and outputs of one item in one cell, by name.
+    values: Callable[[str, Where], Mapping[str, Any]] | None = None
+    # The keys by which `--vision-only` narrows the protocol.
+    narrowable: tuple[str, ...] = ()
+    part: Part | None = None
+    # The places and items of the calls that were an algorithm's first in their process.
+    cold: tuple[tuple[Where, str], ...] = ()
 
     def clean_key(self, where: Where) -> object:
         """The same for places that hold the same measurement of clean input; None for any other place."""

@@ -68,6 +68,8 @@ def find_breaking_points(space: SearchSpace, dataset: Dataset, limit: float, ste
     for degradation, span in space.spans.items() if space.axis == "strength" else ():
         builder.mark_clean(degradation=degradation, strength=float(span.start))
     found = [_add(builder, space, search, claim) for search in searches]
+    evidence = space.evidence(functools.partial(_locate, space, searches))
+    builder._study = replace(builder._study, values=evidence.pop("values", None))
     return builder.build(
         views=lambda result: [
             _table(space, found, claim),
@@ -75,7 +77,7 @@ def find_breaking_points(space: SearchSpace, dataset: Dataset, limit: float, ste
             worst_gallery(result, "survived", title="Items that break first"),
         ],
         details={"searches": found},
-        **space.evidence(functools.partial(_locate, space, searches)),
+        **evidence,
     )
 
 

@@ -57,6 +57,14 @@ class Replay:
                 drawn += self.loop.task.draw(output, case)
         return drawn
 
+    def values(self, item_id: str, where: Where) -> dict[str, Any]:
+        """The inputs and outputs by name, for the clean image too where this one is degraded."""
+        named, shown = dict[str, Any](), self.outputs(item_id, where)
+        for prefix, (output, case, error) in zip(("", "clean_"), reversed(shown), strict=False):
+            own = {"input": case.image, "second_input": case.second_image, "output": output, "error": error}
+            named |= {prefix + name: value for name, value in own.items() if value is not None}
+        return named
+
     def rebuild(self, item_id: str, where: Where) -> str:
         item, code = self.dataset.find(item_id, **where), self.dataset.expression_for(item_id, where)
         shown = self.locate(item, where)

@@ -12,7 +12,10 @@ from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.where import AxisValue
 from visiontest.degradations.condition import Condition
+from visiontest.runner.invoke import Durations
 from visiontest.stats import rows
+
+_NEVER = np.zeros(0, int).view(Durations)
 
 
 class Entrant(NamedTuple):
@@ -41,6 +44,8 @@ class Findings:
     flags: for each condition and reason, the metrics that raised it.
     unchanged: the conditions that left the image as it was.
     controls: for each control and metric, its statistics on the clean image. Only an item's first entrant has them.
+    cold: the condition of the algorithm's first call in its process, if it was made here. Like a timing, it differs
+        between processes.
     compared: the metrics that read the clean output; `digest` stands for that output.
     """
 
@@ -52,6 +57,7 @@ class Findings:
     controls: dict[tuple[str, str], Array] = field(default_factory=dict)
     compared: tuple[str, ...] = ()
     digest: str = ""
+    cold: Array = field(default_factory=lambda: _NEVER)
 
 
 def stacked(findings: Sequence[Findings], name: str, shape: tuple[int, int]) -> Array:

@@ -3,13 +3,15 @@
 import copy
 import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from visiontest.base.errors import AlgorithmError, InputError
+from visiontest.base.run import NotRun, current_run
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.precomputed import Precomputed
@@ -18,19 +20,26 @@ from visiontest.core.where import in_words
 from visiontest.degradations.condition import CLEAN, Condition
 from visiontest.degradations.degradation import Degraded
 from visiontest.degradations.pairs import DegradedPair
+from visiontest.engine.ahead import Ahead, Job, is_ours
 from visiontest.engine.case import Case
 from visiontest.engine.constant import digest
+from visiontest.engine.dry_run import count_cases, few_of
 from visiontest.engine.findings import Entrant, Findings, Request, uneven_rows
+from visiontest.engine.narrowing import turn_of
 from visiontest.engine.odd_image import odd_image_hint
 from visiontest.engine.task import Task
 from visiontest.kinds.checking import UnusableOutput
 from visiontest.runner.caller import Call, Caller
-from visiontest.runner.invoke import Durations, Seconds
+from visiontest.runner.invoke import ColdSeconds, Durations, Seconds
+from visiontest.runner.rehearsal import rehearse
 from visiontest.runner.runner import Runner
 from visiontest.stats.rows import as_rows, holds_nan
 
 # Some requests, the algorithms that answer them together, and whether to score the controls too.
 Batch = tuple[Sequence[Request], Sequence[str], bool]
+Answer = dict[Entrant, Findings]
+# A dry run makes so few calls as they come.
+_FEW_CASES = 16
 
 
 def _seconds(output: Any, case: Case) -> float:
@@ -64,19 +73,55 @@ class Loop:
     metrics: Mapping[str, Metric]
     seed: int
     repeats: int = 1
+    # Whether all inputs are known before any output, so that they can be made ahead.
+    foreseeable: ClassVar[bool] = True
 
     def run(
         self, runner: Runner, requests: Sequence[Request], description: str, *, controls: bool = True
-    ) -> list[dict[Entrant, Findings]]:
+    ) -> list[Answer]:
         """For each request, each entrant's findings."""
+        run = functools.partial(self._run, runner, description=description, controls=controls)
+        if not current_run().settings.dry_run:
+            return run(requests)
+        if count_cases(requests, self.repeats) <= _FEW_CASES:
+            return rehearse(runner.callers.values(), lambda: run(requests))
+        self.run_part(runner, requests, {request.item for request in requests}, description)
+        raise NotRun("A dry run ends here, since the calls that follow depend on the answers.")
+
+    def run_part(
+        self, runner: Runner, requests: Sequence[Request], items: Collection[Item], description: str
+    ) -> list[tuple[Request, Answer]]:
+        """For these items, with the values that they have among all the requests. A dry run tries fewer still."""
+        run = functools.partial(self._run, runner, description=description)
+        if not current_run().settings.dry_run:
+            return [pair for pair in zip(requests, run(requests, items=items), strict=True) if pair[0].item in items]
+        wanted = [request for request in requests if request.item in items]
+        first, few = few_of(wanted, runner)
+        times = count_cases(wanted, self.repeats) / count_cases(few, self.repeats)
+        with runner:
+            answers = rehearse(runner.callers.values(), lambda: run(few), times, lambda: run([first]))
+        return list(zip(few, answers, strict=True))
+
+    def _run(
+        self,
+        runner: Runner,
+        requests: Sequence[Request],
+        *,
+        description: str,
+        controls: bool = True,
+        items: Collection[Item] | None = None,
+    ) -> list[Answer]:
         jobs = list(self._groups(runner, requests))
+        if items is not None and len(items) < len(requests):
+            jobs = list(self._holding(items, jobs, runner, requests))
         first = next(iter(runner.algorithms))
         groups = [
             ([requests[index] for index in indices], names, controls and first in names) for indices, names in jobs
         ]
         merged: list[dict[Entrant, Findings]] = [{} for _ in requests]
         try:
-            answered = runner.map(self, groups, description=description)
+            with closing(_Overlapping(self, runner, groups)) as work:
+                answered = runner.map(work, groups, description=description)
         except AlgorithmError as error:
             if error._raised_on:
                 error.args = (f"{error}{odd_image_hint(error._raised_on, [request.item for request in requests])}",)
@@ -89,7 +134,7 @@ class Loop:
     def _groups(self, runner: Runner, requests: Sequence[Request]) -> Iterator[tuple[list[int], list[str]]]:
         """Algorithms share a degraded image only where that leaves each one's batches as they would be alone."""
         teams: dict[tuple[object, tuple[int, ...]], list[str]] = {}
-        order = sorted(range(len(requests)), key=lambda index: stable_hash(self.seed, "group", requests[index].item.id))
+        order = sorted(range(len(requests)), key=lambda index: turn_of(requests[index].item.id, self.seed))
         for name, algorithm in runner.algorithms.items():
             own = tuple(
                 i for i in order if any(e.algorithm == name for es in requests[i].conditions.values() for e in es)
@@ -102,26 +147,92 @@ class Loop:
             size = size if self.task._grouped else 1
             yield from ((list(own[start : start + size]), names) for start in range(0, len(own), size))
 
-    def __call__(self, callers: Mapping[str, Caller], group: Batch) -> list[dict[Entrant, Findings]]:
+    def _holding(
+        self,
+        items: Collection[Item],
+        jobs: list[tuple[list[int], list[str]]],
+        runner: Runner,
+        requests: Sequence[Request],
+    ) -> Iterator[tuple[list[int], list[str]]]:
+        """A group stays whole where an item's values may depend on the others in it.
+
+        A batch is seeded as one. And a user's function may draw from the global generators, as the last call left them.
+        """
+        is_plain = all(is_ours(condition) for condition in requests[0].conditions)
+        for indices, names in jobs:
+            if own := [index for index in indices if requests[index].item in items]:
+                stays_whole = not is_plain or runner.algorithms[names[0]].batch_size is not None
+                yield indices if stays_whole else own, names
+
+    def __call__(self, callers: Mapping[str, Caller], group: Batch) -> list[Answer]:
+        return self._work(Ahead(self._jobs(callers, group)), overlap=False)
+
+    def _jobs(self, callers: Mapping[str, Caller], group: Batch) -> Iterator[Job]:
+        """The first loads the group's images. Each of the others degrades them for one turn."""
         requests, names, with_controls = group
-        works = [ItemWork(self, request, {name: callers[name] for name in names}) for request in requests]
+        works = [ItemWork(self, request, {name: callers[name] for name in names}, loads=False) for request in requests]
         conditions = list(dict.fromkeys(condition for work in works for condition in work.entrants))
         first = requests[0].item.id
         conditions.sort(key=lambda c: (c != CLEAN, stable_hash(self.seed, "order", first, (c.name, c.strength))))
-        for condition in conditions:
-            for repeat in range(1 if condition == CLEAN else self.repeats):
-                self._try([work for work in works if condition in work.entrants], condition, repeat)
+        turns = [(c, repeat) for c in conditions for repeat in range(1 if c == CLEAN else self.repeats)]
+
+        def load() -> tuple[list[ItemWork], list[tuple[Condition, int]], bool]:
+            for work in works:
+                work.load()
+            return works, turns, with_controls
+
+        yield Job(load, all(is_ours(request.item._image) for request in requests))
+        # A second image is read when it is first degraded.
+        reads_safely = all(is_ours(request.item._second_image) for request in requests)
+        for condition, repeat in turns:
+            yield Job(functools.partial(self._degrade, works, condition, repeat), reads_safely and is_ours(condition))
+
+    def _degrade(self, works: list["ItemWork"], condition: Condition, repeat: int) -> dict["ItemWork", Any]:
+        turn = (condition.name, condition.strength), repeat
+        works = [work for work in works if condition in work.entrants]
+        works.sort(key=lambda work: stable_hash(self.seed, "turn", work.item.id, *turn))
+        return {work: work.degrade(condition, repeat) for work in works}
+
+    def _work(self, inputs: Ahead, *, overlap: bool) -> list[Answer]:
+        """One group, from what its `_jobs` give."""
+        works, turns, with_controls = inputs.take()
+        for condition, repeat in turns:
+            degraded, seconds = inputs.take(), {}
+            for entrant in dict.fromkeys(entrant for work in degraded for entrant in work.entrants[condition]):
+                own = [work for work in degraded if entrant in work.entrants[condition]]
+                cases = [work.case(entrant, condition, repeat, degraded[work]) for work in own]
+                calls = own[0].call(entrant, cases)
+                seconds[entrant] = sum(call.seconds for call in calls)
+                for work, case, call in zip(own, cases, calls, strict=True):
+                    work.score(entrant, case, call, repeat)
+            if overlap:
+                size = sum(getattr(image, "nbytes", 0) for made in degraded.values() for image in _images(made))
+                inputs.note(seconds, len(degraded), size)
         return [work.finish(with_controls) for work in works]
 
-    def _try(self, works: list["ItemWork"], condition: Condition, repeat: int) -> None:
-        turn = (condition.name, condition.strength), repeat
-        works.sort(key=lambda work: stable_hash(self.seed, "turn", work.item.id, *turn))
-        degraded = {work: work.degrade(condition, repeat) for work in works}
-        for entrant in dict.fromkeys(entrant for work in works for entrant in work.entrants[condition]):
-            own = [work for work in works if entrant in work.entrants[condition]]
-            cases = [work.case(entrant, condition, repeat, degraded[work]) for work in own]
-            for work, case, call in zip(own, cases, own[0].call(entrant, cases), strict=True):
-                work.score(entrant, case, call, repeat)
+
+class _Overlapping:
+    """A loop in the test's process, where the order of the groups is known. A worker gets the plain loop."""
+
+    def __init__(self, loop: Loop, runner: Runner, groups: Sequence[Batch]) -> None:
+        self._loop = loop
+        # An algorithm with threads of its own has no core to spare, and a debugger or a patch wants one thread.
+        pays = loop.foreseeable and all(algorithm.threads == 1 for algorithm in runner.algorithms.values())
+        order = [groups[index] for index in runner._order(len(groups))] if pays and not current_run().in_process else []
+        self._expected = iter(order)
+        self._inputs = Ahead(job for group in order for job in loop._jobs(runner.callers, group))
+
+    def __call__(self, callers: Mapping[str, Caller], group: Batch) -> list[Answer]:
+        if next(self._expected, None) is group:
+            return self._loop._work(self._inputs, overlap=True)
+        self._expected = iter(())  # workers have taken some groups
+        return self._loop(callers, group)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial, (self._loop,)
+
+    def close(self) -> None:
+        self._inputs.close()
 
 
 @dataclass(eq=False)
@@ -132,6 +243,8 @@ class ItemWork:
     request: Request
     callers: Mapping[str, Caller]
     findings: dict[Entrant, Findings] = field(default_factory=dict)
+    # Whether the image is loaded at once.
+    loads: bool = True
 
     def __post_init__(self) -> None:
         self.item: Item = copy.copy(self.request.item)
@@ -139,14 +252,18 @@ class ItemWork:
         if callable(load_second := self.item._second_image):
             self.item._second_image = functools.cache(lambda: _read_only(load_second()))
         self.image: Any = None
-        if self.item.has_image or not all(isinstance(c.algorithm.fn, Precomputed) for c in self.callers.values()):
-            self.image = _read_only(self.item.image)
+        if self.loads:
+            self.load()
         wanted = {c: [e for e in all_ if e.algorithm in self.callers] for c, all_ in self.request.conditions.items()}
         self.entrants = {condition: own for condition, own in wanted.items() if own}
         self._rows = {condition: row for row, condition in enumerate(wanted)}
         self._clean: dict[Entrant, Call] = {}
         self._shared: dict[Any, Any] = {}
         self._changed = {CLEAN}
+
+    def load(self) -> None:
+        if self.item.has_image or not all(isinstance(c.algorithm.fn, Precomputed) for c in self.callers.values()):
+            self.image = _read_only(self.item.image)
 
     def degrade(self, condition: Condition, repeat: int) -> Degraded | DegradedPair:
         made = self.loop.task._degrade(self.item, self.image, condition, self.loop.seed, repeat)
@@ -211,6 +328,8 @@ class ItemWork:
         output = self.output(entrant, case, call)
         if call.error is not None:
             findings.errors[row] = call.error
+        if isinstance(call.seconds, ColdSeconds):
+            findings.cold = np.array([row]).view(Durations)
         known: dict[object, tuple[Any, bool, list[str]]] = {}
         for name, metric in self.loop.metrics.items():
             if call.error is not None and output is None and metric is not SECONDS:

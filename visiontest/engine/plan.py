@@ -1,7 +1,7 @@
 """From a protocol's options to the conditions that a sweep tries, and their places on the result's axes."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -38,6 +38,14 @@ class Plan:
             yield {}, CLEAN
         for name, curve in self.curves.items():
             yield from (({"degradation": name, self.axis: position}, own) for position, own in curve.items())
+
+    def keeping(self, keeps: Callable[[Where, Condition], bool]) -> "Plan":
+        """With only some places. `degradations` stays whole, since baselines know a sweep by it."""
+        curves: dict[str, dict[float, Condition]] = {}
+        for place, condition in self.places() if self.curves else ():
+            if keeps(place, condition):
+                curves.setdefault(place["degradation"], {})[place[self.axis]] = condition
+        return replace(self, curves=curves)
 
     def condition_at(self, where: Where) -> Condition:
         """A cell that sums up a whole curve is shown by the level furthest from clean."""

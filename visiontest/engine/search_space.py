@@ -60,7 +60,7 @@ class SearchSpace(Protocol):
         """Add the controls and flags of one algorithm, on items that share their conditions."""
 
     def evidence(self, locate: Callable[[Item, Where], Probe]) -> dict[str, Any]:
-        """`pictures` and `rebuild`, for the result."""
+        """`pictures` and `rebuild` for the result, and `values` where it can give them."""
 
 
 class ImageSpace:
@@ -139,7 +139,7 @@ class ImageSpace:
             return Shown(Entrant(probe.algorithm), self._condition(probe), self._worst_repeats.get(probe, 0))
 
         replay = Replay(self._loop, self.runner, self._dataset, shown)
-        return {"pictures": replay.pictures, "rebuild": replay.rebuild}
+        return {"pictures": replay.pictures, "rebuild": replay.rebuild, "values": replay.values}
 
     def _condition(self, probe: Probe) -> Condition:
         if (key := (probe.degradation, probe.strength)) not in self._conditions:

@@ -1,6 +1,7 @@
 """The policy that tries every item under every condition of a plan."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +16,13 @@ from visiontest.core.precomputed import Precomputed
 from visiontest.core.result import Result
 from visiontest.core.views import View
 from visiontest.core.where import Where, agrees, check_count
-from visiontest.degradations.condition import CLEAN
+from visiontest.degradations.condition import CLEAN, Condition
 from visiontest.engine import constant
 from visiontest.engine.cells import add_controls, add_rows, area_name, area_rows, condition_groups, with_areas
 from visiontest.engine.evidence import Replay, Shown
 from visiontest.engine.findings import Entrant, Findings, Request, over_repeats, stacked
 from visiontest.engine.loop import SECONDS, UNTIMED, Loop
+from visiontest.engine.narrowing import Narrowing
 from visiontest.engine.plan import Plan
 from visiontest.engine.summaries import Summaries
 from visiontest.engine.task import Task
@@ -66,6 +68,7 @@ class Sweep:
     settings: the values of the task's own axes to try. extras: metrics that are measured and not recorded.
     areas: also record the area under each curve, or under those of these metrics.
     timed: also record `seconds`.
+    whole: leave nothing out in a partial run. Otherwise `dataset` and `plan` become the part that was run.
     """
 
     def __init__(
@@ -80,26 +83,40 @@ class Sweep:
         extras: Mapping[str, Metric] = {},
         areas: bool | Sequence[str] = True,
         timed: bool = True,
+        whole: bool = False,
     ) -> None:
         check_count("repeats", repeats)
-        self.task, self.runner, self.dataset, self.plan = task, runner, dataset, plan
+        self.task, self.runner, self._whole_plan = task, runner, plan
         curved = {name: task.metrics[name] for name in (task.metrics if areas is True else areas or ())}
         self._recorded = {**task.metrics, **(with_areas(curved) if plan.curves else {})}
         self._measured = dict(task.metrics)
         if timed and "seconds" not in task.metrics:
             self._recorded["seconds"] = self._measured["seconds"] = SECONDS
-        item_groups = condition_groups(dataset, [*next(plan.places())[0], *settings[0]])
+        condition_groups(dataset, [*next(plan.places())[0], *settings[0]])
         entrants = [Entrant(name, tuple(setting.items())) for name in runner.algorithms for setting in settings]
         self.loop = Loop(task, {**self._measured, **extras}, runner.seed, repeats)
+        places = [_with_strength(*entry) for entry in plan.places() if plan.curves]
+        self._narrowing = part = Narrowing(dataset, runner.seed, places, whole=whole)
+        plan = plan.keeping(lambda *entry: _with_strength(*entry) in part.places)
         conditions = dict.fromkeys(plan.rows, entrants)
-        answers = self.loop.run(runner, [Request(item, conditions) for item in dataset], task.name.replace("_", " "))
-        self._findings = dict(zip(dataset, answers, strict=True))
+        requests, words = [Request(item, conditions) for item in dataset], task.name.replace("_", " ")
+        if whole:
+            answered = list(zip(requests, self.loop.run(runner, requests, words), strict=True))
+        else:
+            answered = self.loop.run_part(runner, requests, set(part.dataset), words)
+        self._findings = {request.item: answer for request, answer in answered}
+        part.keep(self._findings)  # in a dry run, these are fewer
+        self.dataset, self.plan = part.dataset, plan.keeping(lambda _, own: own in answered[0][0].conditions)
         self.groups = [
             Group(entrant, items, [self._findings[item][entrant] for item in items])
-            for items in item_groups
+            for items in condition_groups(self.dataset, [])
             for entrant in entrants
         ]
-        self.replay = Replay(self.loop, runner, dataset, self._locate)
+        self.replay = Replay(self.loop, runner, self.dataset, self._locate)
+
+    def ran_whole(self, degradation: str) -> bool:
+        """What sums up a curve has another meaning on a part of it, and is left out there."""
+        return len(self.plan.curves[degradation]) == len(self._whole_plan.curves[degradation])
 
     def values(self, group: Group, metric: str) -> Array:
         """Items × conditions × repeats × statistics."""
@@ -118,6 +135,7 @@ class Sweep:
             recipe=recipe,
             method=task.method,
         )
+        self._narrowing.mark(builder, self.runner.algorithms)
         for place, condition in self.plan.places():
             if place and condition == CLEAN:
                 builder.mark_clean(**place)
@@ -148,8 +166,16 @@ class Sweep:
         self, builder: ResultBuilder, views: Callable[[Result], Sequence[View]], details: Mapping[str, Any] = {}
     ) -> Result:
         at_worst = Summaries(builder, self.plan, self.dataset).at_worst
+        builder._study = replace(builder._study, values=at_worst(self.replay.values), cold=tuple(self._cold_calls()))
         pictures, rebuild = at_worst(self.replay.pictures), at_worst(self.replay.rebuild)
         return builder.build(views=views, pictures=pictures, rebuild=rebuild, details=details)
+
+    def _cold_calls(self) -> Iterator[tuple[Where, str]]:
+        for group in self.groups:
+            for item, found in zip(group.items, group.findings, strict=True):
+                for place, condition in self.plan.places() if found.cold.size else ():
+                    if self.plan.rows[condition] in found.cold:
+                        yield {**group.where, **place}, item.id
 
     def _add_curves(self, builder: ResultBuilder, group: Group, name: str, shared: dict[object, Curves]) -> Array:
         """Returns items × conditions: where the metric has no value. Metrics of the same tables share one copy."""
@@ -160,7 +186,7 @@ class Sweep:
         values, by_condition, gaps = shared[key]
         self._add_conditions(builder, group, name, by_condition)
         for degradation, curve in self.plan.curves.items() if area_name(name) in self._recorded else ():
-            if len(curve) > 1:
+            if len(curve) > 1 and self.ran_whole(degradation):
                 rows = area_rows(values[:, [self.plan.rows[own] for own in curve.values()]], list(curve), metric)
                 add_rows(builder, area_name(name), group.items, rows, **group.entrant.where, degradation=degradation)
         return gaps
@@ -200,6 +226,11 @@ class Sweep:
         return Shown(
             entrant, condition, repeat, {c: found.facts[r] for c, r in self.plan.rows.items() if r in found.facts}
         )
+
+
+def _with_strength(place: Where, condition: Condition) -> Where:
+    """An error names a call by its strength, so a case may do so too."""
+    return {**place, "strength": place.get("strength", condition.strength)}
 
 
 def _by_condition(values: Array) -> list[Array]:

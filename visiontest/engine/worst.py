@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -26,6 +26,7 @@ from visiontest.engine.envelope import STEPS, Combination, Envelope
 from visiontest.engine.evidence import Replay, Shown
 from visiontest.engine.findings import Entrant, Findings, Request, uneven_rows
 from visiontest.engine.loop import SECONDS, UNTIMED
+from visiontest.engine.narrowing import Narrowing
 from visiontest.engine.sweep import flag_agreement_with_itself
 from visiontest.engine.task import Task
 from visiontest.engine.worst_loop import Trials, WorstLoop
@@ -40,6 +41,15 @@ _REPEATED = 2
 # Adds the controls and flags that follow from one algorithm's clean calls, on items that share their conditions.
 Judge = Callable[[ResultBuilder, Sequence[Item], Sequence[Findings], Where], None]
 Found = Mapping[tuple[Item, str], Trials]
+
+
+def _by_item(answered: Iterable[tuple[Request, Mapping[Entrant, Findings]]]) -> Found:
+    return {
+        (request.item, entrant.algorithm): trials
+        for request, answer in answered
+        for entrant, trials in answer.items()
+        if isinstance(trials, Trials)
+    }
 
 
 @dataclass(frozen=True)
@@ -77,9 +87,12 @@ class WorstCase:
         known = self._known(known_to_this_test(_PROTOCOL, self.runner.seed, describe(self._recipe)), {})
         entrants = list(map(Entrant, self.runner.algorithms))
         requests = [Request(item, {CLEAN: entrants, **known.get(item, {})}) for item in self.dataset]
+        part = Narrowing(self.dataset, self.runner.seed)
+        answered = self._loop.run_part(self.runner, requests, set(part.dataset), "searching")
+        part.keep(request.item for request, _ in answered)
         words = f"is the worst found in {self.budget} calls for each item"
         cautions = [Caution(name, f"the {self.name} of {name!r} {words}") for name in self.runner.algorithms]
-        result = self._build(self._measure(self._loop, requests), cautions)
+        result = replace(self, dataset=part.dataset)._build(_by_item(answered), cautions, part)
         current_run().recorder.result(result)
         return result
 
@@ -137,17 +150,9 @@ class WorstCase:
                     )
         return known
 
-    def _measure(self, loop: WorstLoop, requests: Sequence[Request]) -> Found:
-        answers = loop.run(self.runner, requests, "searching", controls=bool(loop.calls))
-        return {
-            (request.item, entrant.algorithm): trials
-            for request, answer in zip(requests, answers, strict=True)
-            for entrant, trials in answer.items()
-            if isinstance(trials, Trials)
-        }
-
-    def _build(self, found: Found, cautions: Sequence[Caution]) -> SearchResult:
+    def _build(self, found: Found, cautions: Sequence[Caution], part: Narrowing) -> SearchResult:
         builder = self._builder()
+        part.mark(builder, self.runner.algorithms)
         searches: list[ItemSearch] = []
         for items in condition_groups(self.dataset, []):
             for name in self.runner.algorithms:
@@ -164,6 +169,7 @@ class WorstCase:
             )
         study = replace(
             built._study,
+            values=worst.values,
             # Whether an algorithm is trivial shows on clean input. At its worst, a good one may score as little.
             controls={name: {self._clean_name: own[self.name]} for name, own in built._study.controls.items()},
             cautions=tuple(dict.fromkeys([*cautions, *built._study.cautions])),
@@ -172,8 +178,11 @@ class WorstCase:
         def try_also(records: Sequence[Record]) -> SearchResult | None:
             if not (known := self._known(records, found)):
                 return None
-            more = self._measure(replace(self._loop, calls=0), [Request(*entry) for entry in known.items()])
-            return self._build({**found, **{key: found[key].joined(own) for key, own in more.items()}}, study.cautions)
+            requests = [Request(*entry) for entry in known.items()]
+            answers = replace(self._loop, calls=0).run(self.runner, requests, "searching", controls=False)
+            more = _by_item(zip(requests, answers, strict=True))
+            joined = {key: found[key].joined(own) for key, own in more.items()}
+            return self._build({**found, **joined}, study.cautions, part)
 
         return SearchResult(study, built._cells, built.flags, built.failures, _try_also=try_also)
 

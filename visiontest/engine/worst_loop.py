@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from visiontest.base.errors import AlgorithmError
 from visiontest.core.arrays import Array
@@ -66,6 +67,7 @@ class WorstLoop(Loop):
     envelope: Envelope
     goal: Goal
     calls: int
+    foreseeable: ClassVar[bool] = False
 
     def __call__(self, callers: Mapping[str, Caller], group: Batch) -> list[dict[Entrant, Findings]]:
         requests, names, with_controls = group

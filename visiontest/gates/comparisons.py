@@ -8,7 +8,7 @@ from visiontest.base.errors import InputError, counted, unknown
 from visiontest.core.cell import Cell, aligned
 from visiontest.core.result import Result
 from visiontest.core.tabulate import show
-from visiontest.core.where import in_words, is_number, where_key, without
+from visiontest.core.where import agrees, in_words, is_number, where_key, without
 from visiontest.gates.drops import Drop, judge_drops, sensitivity, worsened_items
 from visiontest.gates.outcome import (
     Check,
@@ -23,6 +23,7 @@ from visiontest.gates.outcome import (
     require_result,
     rounding,
 )
+from visiontest.gates.partial import passed_over
 from visiontest.stats import paired
 from visiontest.stats.intervals import check_confidence
 from visiontest.stats.sample import Sample
@@ -77,6 +78,8 @@ def assert_monotonic(
     AssertionError: error never falls with noise: 1 of 2 steps failed; the largest step back is 1 ...
     """
     __tracebackhide__ = True
+    if passed_over(result, metric, along=over):
+        return
     require_result(result)
     tolerance = _amount("tolerance", tolerance, result, metric)
     axes, sign = result.axes(metric), 1 if increasing else -1
@@ -115,6 +118,11 @@ def assert_monotonic(
         if worst.size > 0
         else "no step back"
     )
+    evidence = gather_evidence(result, [suspect for drop in broken for suspect in worsened_items(drop)])
+    if evidence and over in evidence[0].case:  # a rerun needs both ends of the step
+        case = evidence[0].case
+        step = next((drop for drop in broken if agrees(drop.now.where, case)), worst)
+        evidence[0] = replace(evidence[0], case={**case, over: [step.before.where[over], case[over]]})
     conclude(
         Outcome(
             claim=f"{metric} never {'falls' if increasing else 'rises'} with {over}"
@@ -124,7 +132,7 @@ def assert_monotonic(
             checks=checks,
             problems=[*flag_problems(result, [metric]), *problems],
             remarks=[*sensitivity(drops, confidence, comparisons=pairs), *failure_remarks(result)],
-            evidence=gather_evidence(result, [suspect for drop in broken for suspect in worsened_items(drop)]),
+            evidence=evidence,
         )
     )
 
@@ -178,6 +186,8 @@ def assert_outperforms(
     AssertionError: new outperforms old in error by 2: 1 of 1 cell failed; the least lead is 1 ...
     """
     __tracebackhide__ = True
+    if passed_over(result, metric):
+        return
     require_result(result)
     if margin is not None and tolerance is not None:
         raise InputError("margin= asks for a lead and tolerance= allows a lag. Give one of them.")

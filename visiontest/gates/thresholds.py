@@ -9,6 +9,7 @@ from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, is_number
 from visiontest.gates.controls import limit_warnings
+from visiontest.gates.derived import cells_to_limit
 from visiontest.gates.outcome import (
     Check,
     Outcome,
@@ -21,10 +22,20 @@ from visiontest.gates.outcome import (
     require_result,
     rounding,
 )
+from visiontest.gates.partial import passed_over
 from visiontest.stats.intervals import check_confidence, items_needed, one_sided_bounds
 
 
-def assert_at_least(result: Result, metric: str, limit: float, /, *, confidence: float | None = None) -> None:
+def assert_at_least(
+    result: Result,
+    metric: str,
+    limit: float,
+    /,
+    *,
+    confidence: float | None = None,
+    percentile: float | None = None,
+    relative_to: str | None = None,
+) -> None:
     """Assert that every cell of `metric` scores `limit` or more.
 
     A cell is one algorithm under one condition. To gate only some, pass `result.select(...)`.
@@ -40,6 +51,10 @@ def assert_at_least(result: Result, metric: str, limit: float, /, *, confidence:
     confidence : float, optional
         A level such as 0.95. Each score's one-sided lower bound over items must then meet the limit too. By default
         only the score counts.
+    percentile : float, optional
+        Put the limit on this percentile of the items' values, such as 5, instead of the score.
+    relative_to : str, optional
+        The name of a rival in the result. The limit is then on each other algorithm's score divided by the rival's.
 
     Raises
     ------
@@ -60,10 +75,20 @@ def assert_at_least(result: Result, metric: str, limit: float, /, *, confidence:
     AssertionError: iou ≥ 0.9: 1 of 1 cell failed; lowest is 0.8 at algorithm=mine, off by 0.1 ...
     """
     __tracebackhide__ = True
-    conclude(_against_limit(result, metric, limit, 1, confidence))
+    if not passed_over(result, metric):
+        conclude(_against_limit(result, metric, limit, 1, confidence, percentile, relative_to))
 
 
-def assert_at_most(result: Result, metric: str, limit: float, /, *, confidence: float | None = None) -> None:
+def assert_at_most(
+    result: Result,
+    metric: str,
+    limit: float,
+    /,
+    *,
+    confidence: float | None = None,
+    percentile: float | None = None,
+    relative_to: str | None = None,
+) -> None:
     """Assert that every cell of `metric` scores `limit` or less.
 
     A cell is one algorithm under one condition. To gate only some, pass `result.select(...)`.
@@ -79,6 +104,11 @@ def assert_at_most(result: Result, metric: str, limit: float, /, *, confidence: 
     confidence : float, optional
         A level such as 0.95. Each score's one-sided upper bound over items must then meet the limit too. By default
         only the score counts.
+    percentile : float, optional
+        Put the limit on this percentile of the items' values, such as 95, instead of the score.
+    relative_to : str, optional
+        The name of a rival in the result. The limit is then on each other algorithm's score divided by the rival's.
+        For `seconds`, that holds on a slow or busy machine too.
 
     Raises
     ------
@@ -99,7 +129,8 @@ def assert_at_most(result: Result, metric: str, limit: float, /, *, confidence: 
     AssertionError: error ≤ 1.5: 1 of 1 cell failed; highest is 2 at algorithm=mine, off by 0.5 ...
     """
     __tracebackhide__ = True
-    conclude(_against_limit(result, metric, limit, -1, confidence))
+    if not passed_over(result, metric):
+        conclude(_against_limit(result, metric, limit, -1, confidence, percentile, relative_to))
 
 
 def assert_recognition_rate(result: Result, limit: float, /, *, confidence: float | None = None) -> None:
@@ -141,9 +172,21 @@ def assert_recognition_rate(result: Result, limit: float, /, *, confidence: floa
     assert_at_least(result, "recognition_rate", limit, confidence=confidence)
 
 
-def _against_limit(result: Result, metric: str, limit: float, sign: int, confidence: float | None) -> Outcome:
+def _against_limit(
+    result: Result,
+    metric: str,
+    limit: float,
+    sign: int,
+    confidence: float | None,
+    percentile: float | None,
+    rival: str | None,
+) -> Outcome:
     require_result(result)
-    cells = result._once(result.cells(metric))
+    cells, warnings = cells_to_limit(result, metric, percentile, rival)
+    subject = metric if percentile is None else f"percentile {percentile:g} of {metric}"
+    subject += "" if rival is None else f" relative to {rival}"
+    if subject == metric or cells[0].metric.sign != sign:  # controls are scored as the metric itself is
+        warnings += limit_warnings(result, metric, limit, sign)
     low, high = cells[0].metric.bounds
     if not is_number(limit) or not math.isfinite(limit):
         raise InputError(f"The limit {limit!r} for {metric} is not a finite number. Give one.")
@@ -161,7 +204,9 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
     )
     failed = [cell for check, cell in judged if not check.passed]
     is_in_favor = cells[0].metric.better is not None and cells[0].metric.sign == sign
-    worst, problems = judged[0][0], flag_problems(result, [metric], None if is_in_favor else ())
+    # A rival is only the yardstick, and may be trivial.
+    favored = None if rival is None else [name for name in result.algorithms if name != rival]
+    worst, problems = judged[0][0], flag_problems(result, [metric], favored if is_in_favor else ())
     summary = f"{'lowest' if sign > 0 else 'highest'} is {show(worst.value)} at {in_words(worst.where)}"
     if failed:
         gap = sign * difference(limit, worst.value)
@@ -171,19 +216,19 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
     elif problems:
         summary = problems[0]
     suspects = [
-        (metric, cell, item_id, f"{metric} {show(value)}")
+        (metric, cell, item_id, f"{metric} {show(value)}" + ("" if rival is None else f" times that of {rival}"))
         for cell in failed
         for item_id, value in worst_items(cell, 6, sign=sign)
     ]
     return Outcome(
-        claim=f"{metric} {'≥' if sign > 0 else '≤'} {limit:g}"
+        claim=f"{subject} {'≥' if sign > 0 else '≤'} {limit:g}"
         + (f" with {confidence * 100:g}% confidence" if confidence else ""),
         summary=summary,
         result=result,
         checks=[check for check, _ in judged],
         problems=problems,
         remarks=failure_remarks(result),
-        warnings=limit_warnings(result, metric, limit, sign),
+        warnings=warnings,
         evidence=gather_evidence(result, suspects),
     )
 

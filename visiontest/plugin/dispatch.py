@@ -10,6 +10,7 @@ from visiontest.base.run import unrecorded
 from visiontest.core.result import Result
 from visiontest.core.result_file import result_text
 from visiontest.gates.outcome import Outcome
+from visiontest.report.failing_files import failing_files
 from visiontest.report.record import GateRecord, encode_gate
 
 
@@ -31,6 +32,14 @@ def findings(
             for outcome, fate in zip(outcomes, fates, strict=True)
         ],
     }
+
+
+def with_failing_files(outcome: Outcome) -> Outcome:
+    try:
+        with unrecorded():
+            return replace(outcome, views=[*outcome.views, *failing_files(outcome)])
+    except pytest.fail.Exception:  # pytest-timeout
+        return outcome
 
 
 def _with_views(result: Result) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from visiontest.base.run import Recorder
+from visiontest.base.run import Cost, Recorder
 from visiontest.plugin.fates import waiting_raises
 
 _QUIET_SECONDS = 1.5
@@ -23,6 +23,8 @@ class TestRecorder(Recorder):
         # Each with the `pytest.raises` blocks that were open, if it is a failure.
         self.outcomes: list[tuple[Any, list[Any]]] = []
         self.advised = ""
+        self.costs: list[Cost] = []
+        self.unjudged: list[str] = []
         self._terminal = terminal
 
     def result(self, result: Any) -> None:
@@ -30,6 +32,12 @@ class TestRecorder(Recorder):
 
     def outcome(self, outcome: Any) -> None:
         self.outcomes.append((outcome, [] if outcome.passed else waiting_raises()))
+
+    def cost(self, cost: Cost) -> None:
+        self.costs.append(cost)
+
+    def passed_over(self, reason: str) -> None:
+        self.unjudged.append(reason)
 
     def advice(self, text: str) -> None:
         self.advised = self.advised or text

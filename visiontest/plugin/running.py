@@ -4,17 +4,18 @@ import json
 import os
 import threading
 import traceback
-from collections.abc import Generator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from visiontest.base.errors import AlgorithmError, InputError, MissingData
-from visiontest.base.run import CurrentTest, Run, current_run, use_run
+from visiontest.base.errors import AlgorithmError, InputError, MissingData, counted
+from visiontest.base.run import CurrentTest, NotRun, Run, current_run, use_run
 from visiontest.base.user_code import remember_bindings
+from visiontest.plugin import rerun
 from visiontest.plugin.fates import fate
 from visiontest.plugin.fixtures import FIXTURES, is_ours
 from visiontest.plugin.identity import is_vision, plain_id
@@ -32,6 +33,8 @@ class _Attempt:
 
     number: int = 0
     is_vision: bool = False
+    # It asked for something outside a dry or partial run, and so did not reach its end.
+    is_cut_short: bool = False
     threads: set[threading.Thread] = field(default_factory=set)
     properties: list[tuple[str, str]] = field(default_factory=list)
 
@@ -97,7 +100,8 @@ class TestRunning:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
         module = getattr(item, "module", None)
-        test = CurrentTest(item.path, plain_id(item).partition("::")[2], getattr(module, "__name__", None))
+        name = plain_id(item).partition("::")[2]
+        test = CurrentTest(item.path, name, getattr(module, "__name__", None), id=rerun.runnable_id(item))
         patched = not {"monkeypatch", "mocker"}.isdisjoint(getattr(item, "fixturenames", ()))
         with use_run(replace(self._run, test=test, in_process=self._run.in_process or patched), all_threads=True):
             return (yield)
@@ -113,15 +117,38 @@ class TestRunning:
             item.user_properties[:] = [pair for pair in item.user_properties if pair not in earlier.properties]
             if (test := current_run().test) is not None:
                 test.baselines_used.clear()
-        return (yield)
+        self._recorder.unjudged = []
+        with self._skipping_what_is_not_run(item):
+            return (yield)
+
+    @contextmanager
+    def _skipping_what_is_not_run(self, item: pytest.Item) -> Iterator[None]:
+        """In a dry run, a test's own assertions are on a few calls, and mean nothing."""
+        __tracebackhide__ = True
+        try:
+            yield
+        except (NotRun, AssertionError, pytest.fail.Exception) as error:
+            if not (isinstance(error, NotRun) or self._run.settings.dry_run):
+                raise
+            attempt = item.stash.setdefault(_ATTEMPT, _Attempt(1))
+            attempt.is_cut_short = attempt.is_vision = True
+            reason = str(error) if isinstance(error, NotRun) else "A dry run ends at an assertion that needs all of it."
+            raise pytest.skip.Exception(reason, _use_item_location=True) from None
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
         __tracebackhide__ = True
         before = set(threading.enumerate())
-        with failing_with_threads(lambda error: _comes_from(error, "visiontest")):
+        with self._skipping_what_is_not_run(item), failing_with_threads(lambda e: _comes_from(e, "visiontest")):
             returned = yield
-        item.stash.setdefault(_ATTEMPT, _Attempt(1)).threads = set(threading.enumerate()) - before
+        attempt = item.stash.setdefault(_ATTEMPT, _Attempt(1))
+        attempt.threads = set(threading.enumerate()) - before
+        if self._run.settings.dry_run:
+            raise pytest.skip.Exception("dry run", _use_item_location=True)
+        if unjudged := self._recorder.unjudged:
+            attempt.is_vision = True
+            reason = f"This partial run left out {counted(len(unjudged), 'gate')}. {unjudged[0]}"
+            raise pytest.skip.Exception(reason, _use_item_location=True)
         return returned
 
     @pytest.hookimpl(wrapper=True)
@@ -136,10 +163,21 @@ class TestRunning:
         if call.excinfo and call.excinfo.errisinstance(_OUR_ERRORS) and not self._config.getoption("fulltrace", False):
             # These messages say it all; of the traceback, only the user's own frames are of interest.
             call.excinfo.traceback = call.excinfo.traceback.filter(_is_users) or call.excinfo.traceback
-        report = yield
         error = call.excinfo.value if call.excinfo else None
+        failed = [outcome for outcome, _ in self._recorder.outcomes if not outcome.passed]
+        if isinstance(error, AlgorithmError):
+            rerun.add_line(error, rerun.rerun_line(item, error._case))
+        elif isinstance(error, AssertionError) and failed:
+            rerun.add_line(error, rerun.rerun_line(item, rerun.case_of(failed[-1])))
+        report = yield
         attempt = item.stash.setdefault(_ATTEMPT, _Attempt(1))
         facts: dict[str, Any] = {}
+        if self._run.settings.dry_run:
+            self._recorder.results = []  # of a few calls, and not to be reported
+            if self._recorder.costs:
+                facts["costs"], self._recorder.costs = self._recorder.costs, []
+            if attempt.is_cut_short:
+                facts["cut short"] = True
         if self._recorder.results or self._recorder.outcomes:
             facts |= self._findings(item, report, error)
             attempt.is_vision = True
@@ -168,12 +206,16 @@ class TestRunning:
 
     def _findings(self, item: pytest.Item, report: pytest.TestReport, error: BaseException | None) -> dict[str, Any]:
         from visiontest.plugin import junit
-        from visiontest.plugin.dispatch import findings
+        from visiontest.plugin.dispatch import findings, with_failing_files
 
         results, decided = self._recorder.results, self._recorder.outcomes
         self._recorder.results, self._recorder.outcomes = [], []
         outcomes = [outcome for outcome, _ in decided]
         fates = ["failed" if outcome.passed else fate(outcome, waiting, error, report) for outcome, waiting in decided]
+        for index, outcome in enumerate(outcomes):
+            if not outcome.passed and fates[index] != "provoked":
+                outcome = replace(outcome, remarks=[*outcome.remarks, rerun.rerun_line(item, rerun.case_of(outcome))])
+                outcomes[index] = with_failing_files(outcome) if path_option(self._config, "export") else outcome
         facts = findings(
             plain_id(item), results, outcomes, fates, self._sent if self._recorder.wants_pictures else None
         )

@@ -1,14 +1,17 @@
 """A run as files: results, tables and charts. `run.json` lists the results and holds the gates."""
 
+import base64
 import io
 import itertools
 import re
 import time
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from visiontest.base.errors import InputError, MissingData
+from visiontest.core.answers import ANSWERS_FILE, with_answers
 from visiontest.core.result import Result, load_result
 from visiontest.core.result_file import result_text
 from visiontest.core.tabulate import long_table
@@ -17,6 +20,7 @@ from visiontest.formats.atomic import write_atomically
 from visiontest.formats.documents import LineByLine, dump_document, read_document
 from visiontest.report.converter import ChartError, Converter
 from visiontest.report.drawing import image_files
+from visiontest.report.failing_files import ENCODED, is_encoded
 from visiontest.report.figures import chart_problem, charts_missing, run_colors, view_specs
 from visiontest.report.leaderboard import leaderboard
 from visiontest.report.record import GateRecord, ResultRecord, RunRecord, decode_gate, encode_gate
@@ -95,9 +99,11 @@ def _files(record: RunRecord, converter: Converter, problems: list[str]) -> Iter
         name = folders.take(f"{test[:90]}.{result.protocol}" if test else result.protocol)
         index[name] = {"key": entry.key, "made_in": entry.made_in}
         yield f"{name}/result.json", result_text(result, result.views)
-        yield f"{name}/items.csv", as_csv(long_table(result, per_item=True))
+        yield f"{name}/items.csv", as_csv(with_answers(long_table(result, per_item=True), result.views))
         views = [long_table(result), leaderboard(result).table(), *result.views]
-        views += [view for gate in gates for view in record.own_views(gate)]
+        own = [view for gate in gates for view in record.own_views(gate)]
+        # Several gates may have failed on one case.
+        views += [*(view for view in own if not is_encoded(view)), *dict.fromkeys(filter(is_encoded, own))]
         for file, content in _view_files(views, result, gates, colors, converter, problems):
             yield f"{name}/{file}", content
     # Written last, so that a run that was cut short is not taken for a whole one.
@@ -105,13 +111,17 @@ def _files(record: RunRecord, converter: Converter, problems: list[str]) -> Iter
         "format": RUN_FORMAT,
         "version": RUN_VERSION,
         "results": LineByLine(index),
-        "gates": LineByLine([encode_gate(gate) for gate in record.ordered_gates()]),
+        "gates": LineByLine([encode_gate(_without_files(gate)) for gate in record.ordered_gates()]),
         "errors": LineByLine(dict(record.errors)),
         "warnings": record.warnings,
         "skipped": LineByLine(dict(record.skipped)),
         "others_skipped": record.others_skipped,
     }
     yield RUN_FILE, dump_document(document)
+
+
+def _without_files(gate: GateRecord) -> GateRecord:
+    return replace(gate, outcome=replace(gate.outcome, views=[v for v in gate.outcome.views if not is_encoded(v)]))
 
 
 def _view_files(
@@ -124,10 +134,17 @@ def _view_files(
 ) -> Iterator[tuple[str, str | bytes]]:
     """A chart that cannot be drawn is left out, and its cause is added to `problems`."""
     names = _Names("result.json", "items", "items.csv")
+    cases, case_names = dict[str, str](), _Names()
     for view in views:
         if isinstance(view, Attachment):
             *folders, last = [_slug(part) for part in view.name.split("/")]
-            yield "/".join([*folders, last if folders else names.take(last)]), view.text
+            if is_encoded(view):
+                case = view.name.rpartition("/")[0]
+                if case not in cases:
+                    cases[case] = case_names.take(case.removeprefix("failures/"))
+                yield f"failures/{cases[case]}/{last.removesuffix(ENCODED)}", base64.b64decode(view.text)
+            elif view.name != ANSWERS_FILE:
+                yield "/".join([*folders, last if folders else names.take(last)]), view.text
         elif isinstance(view, Table):
             stem = names.take(view.title.lower())
             yield f"{stem}.csv", as_csv(view)

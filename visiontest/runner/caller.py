@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from visiontest.base.errors import AlgorithmError, InputError
+from visiontest.base.run import NotRun, current_run
 from visiontest.core.algorithm import Algorithm
 from visiontest.core.arrays import Array
 from visiontest.core.item import Item
@@ -14,8 +15,8 @@ from visiontest.core.outputs import alike, as_plain_output, contents
 from visiontest.core.precomputed import Precomputed
 from visiontest.core.seeds import stable_hash
 from visiontest.core.where import in_words
-from visiontest.runner.determinism import seed_globals
-from visiontest.runner.invoke import Misbehavior, Seconds, invoke
+from visiontest.runner.determinism import library_threads, seed_globals
+from visiontest.runner.invoke import ColdSeconds, Misbehavior, Seconds, invoke
 from visiontest.runner.output_cache import OutputCache
 from visiontest.runner.sandbox import Sandbox, raised_in_words
 
@@ -32,6 +33,12 @@ class Call(NamedTuple):
     error: str | None = None
 
 
+class _CaseName(str):
+    """The words for a call, with its first item and condition as `--vision-only` takes them."""
+
+    only: Mapping[str, Any]
+
+
 class Caller:
     """One named algorithm in one process."""
 
@@ -43,7 +50,7 @@ class Caller:
         self._sandbox: Sandbox | None = None
         self._warm = False
         self._cache = None if algorithm.cache_key is None else OutputCache(name, algorithm)
-        self._calls = 0
+        self._calls = self._inputs = 0
         self._first_calls: list[tuple[str, tuple[Any, ...], dict[str, Any], int, list[Array]]] = []
 
     def __call__(
@@ -90,6 +97,7 @@ class Caller:
         if self.algorithm.batch_size is not None and len(inputs) == 1:
             return self.batch(inputs, items=[item], where=where, parameters=parameters, check=check)[0]
         case = self._case([item], where, parameters)
+        self._count(1)
         call = self._guarded(case, [item], lambda: self._output(inputs, item, parameters or {}, case, warm))
         return self._checked(call, check, case)
 
@@ -136,6 +144,7 @@ class Caller:
         if size is None:
             calls = zip(inputs, items, checks, strict=True)
             return [self(data, item=item, where=where, parameters=parameters, check=own) for data, item, own in calls]
+        self._count(len(inputs))
         made = [
             call
             for start in range(0, len(inputs), size)
@@ -147,6 +156,11 @@ class Caller:
     def close(self) -> None:
         if self._sandbox is not None:
             self._sandbox.close()
+
+    def _count(self, inputs: int) -> None:
+        if current_run().settings.dry_run:
+            raise NotRun(f"A dry run cannot count the calls of {self.name!r} that follow.")
+        self._inputs += inputs
 
     def _one_batch(self, inputs: Sequence[Any], items: Sequence[Item | str], where: Any, parameters: Any) -> list[Call]:
         case = self._case(items, where, parameters)
@@ -162,7 +176,7 @@ class Caller:
         call = self._guarded(case, items, lambda: self._cached((batch,), parameters or {}, case, warm=False))
         call = self._checked(call, counted_outputs, case)
         if call.error is None:
-            return [Call(output, Seconds(call.seconds / len(inputs))) for output in call.output]
+            return [Call(output, type(call.seconds)(call.seconds / len(inputs))) for output in call.output]
         if len(inputs) == 1:
             return [call]
         # Only the inputs at fault are to be counted as failures.
@@ -191,7 +205,7 @@ class Caller:
                 self._first_calls.append(
                     (case, (*map(as_plain_output, inputs),), dict(parameters), seed, contents(output))
                 )
-            return output, seconds
+            return output, ColdSeconds(seconds) if self._calls == 1 and not self._warm else seconds
 
         return compute() if self._cache is None else self._cache.get(inputs, parameters, seed, case, compute)
 
@@ -213,10 +227,11 @@ class Caller:
                 self._sandbox = Sandbox(self.name, self.algorithm, stable_hash(self._seed, "load"))
             return self._sandbox.invoke(inputs, parameters, seed)
         try:
-            if self._loaded is None:
-                seed_globals(stable_hash(self._seed, "load"))
-                self._loaded = self.algorithm.load()
-            return invoke(self._loaded, inputs, parameters, seed)
+            with library_threads(self.algorithm.threads):
+                if self._loaded is None:
+                    seed_globals(stable_hash(self._seed, "load"))
+                    self._loaded = self.algorithm.load()
+                return invoke(self._loaded, inputs, parameters, seed)
         except Misbehavior:
             raise
         except (Exception, SystemExit) as error:
@@ -251,6 +266,7 @@ class Caller:
             return Call(None, Seconds(0), problem.partition("\n")[0])
         error = AlgorithmError(f"On {case}, the algorithm {self.name!r} {problem}")
         error._raised_on = tuple(item.id if isinstance(item, Item) else item for item in raised_on)
+        error._case = getattr(case, "only", {})
         if original is None:
             raise error
         # With the original's traceback, a debugger opens in the user's frame and not in this one.
@@ -260,7 +276,12 @@ class Caller:
     def _case(
         items: Sequence[Item | str], where: Mapping[str, Any] | None, parameters: Mapping[str, Any] | None
     ) -> str:
-        ids = ", ".join(repr(item.id if isinstance(item, Item) else item) for item in items)
+        ids = [item.id if isinstance(item, Item) else item for item in items]
         own = items[0].conditions if isinstance(items[0], Item) else {}
         condition = in_words({**own, **(where or {}), **(parameters or {})})
-        return f"item{'s' * (len(items) > 1)} {ids}" + (f" ({condition})" if condition else "")
+        named = f"item{'s' * (len(items) > 1)} {', '.join(map(repr, ids))}"
+        case = _CaseName(f"{named} ({condition})" if condition else named)
+        # A clean call is made whichever degradation is chosen.
+        axes = {} if where is None or where.get("degradation") == "none" else where
+        case.only = {**own, **{axis: value for axis, value in axes.items() if axis != "repeat"}, "item": ids[0]}
+        return case

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from visiontest.base import background
 from visiontest.base.import_watch import after_import
 
 _LIBRARIES = ("cv2", "torch")
-# The latest seed, and the count of modules when the thread pools were last limited.
-_latest = {"seed": 0, "modules": 0}
+# The latest seed and count of threads, and the count of modules when the thread pools were last limited.
+_latest = {"seed": 0, "threads": 1, "modules": 0}
 _undoing: list[ExitStack] = []
 
 
@@ -54,6 +55,41 @@ def controlled_libraries() -> Iterator[None]:
             yield
 
 
+@contextmanager
+def library_threads(threads: int | str) -> Iterator[None]:
+    """Inside `controlled_libraries`, let one algorithm's libraries have this many threads."""
+    if threads == 1 or not _undoing:
+        yield
+        return
+    _set_threads(thread_count(threads))
+    try:
+        yield
+    finally:
+        _set_threads(1)
+
+
+@functools.cache
+def thread_count(threads: int | str) -> int:
+    if isinstance(threads, int):
+        return threads
+    import joblib
+
+    # Two threads on one core share its arithmetic, and PyTorch leaves the second out too.
+    return int(joblib.cpu_count(only_physical_cores=True))
+
+
+def _set_threads(count: int) -> None:
+    _latest["threads"] = count
+    if _latest["modules"] != len(sys.modules):
+        _limit_pools(_undoing[-1])
+    else:
+        _thread_pools(_latest["modules"]).limit(limits=count)
+    if cv2 := sys.modules.get("cv2"):
+        cv2.setNumThreads(count)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(count)
+
+
 def _seed(library: Any, seed: int) -> None:
     if library.__name__ == "cv2":
         library.setRNGSeed(seed % 2**31)
@@ -64,16 +100,16 @@ def _seed(library: Any, seed: int) -> None:
 def _limit(library: Any, stack: ExitStack) -> None:
     if library.__name__ == "cv2":
         stack.callback(library.setNumThreads, library.getNumThreads())
-        library.setNumThreads(1)
+        library.setNumThreads(_latest["threads"])
     else:
         stack.callback(library.set_rng_state, library.get_rng_state())
         stack.callback(library.set_num_threads, library.get_num_threads())
-        library.set_num_threads(1)
+        library.set_num_threads(_latest["threads"])
 
 
 def _limit_pools(stack: ExitStack) -> None:
-    stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
     _latest["modules"] = len(sys.modules)
+    stack.enter_context(_thread_pools(_latest["modules"]).limit(limits=_latest["threads"]))
 
 
 @functools.lru_cache(maxsize=1)
@@ -81,4 +117,6 @@ def _thread_pools(modules_loaded: int) -> Any:
     """Finding the pools takes milliseconds, so it is done again only after an import."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    # Listing the libraries while another thread loads one can deadlock.
+    with background.working:
+        return ThreadpoolController()

@@ -15,6 +15,10 @@ class Seconds(float):
     """A duration. It is left out when a worker's answer is checked against this process's."""
 
 
+class ColdSeconds(Seconds):
+    """Those of an algorithm's first call in a process, which may load or compile."""
+
+
 class Durations(np.ndarray[Any, Any]):
     """An array of `Seconds`."""
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from visiontest.base.errors import InputError
-from visiontest.base.run import Caution, current_run, resolve_seed
+from visiontest.base.run import Caution, NotRun, current_run, resolve_seed
 from visiontest.base.settings import check_jobs
 from visiontest.core.algorithm import Algorithm, Factory, named_algorithms
 from visiontest.core.precomputed import Precomputed
@@ -20,8 +20,9 @@ from visiontest.core.recipes import short_digest
 from visiontest.core.seeds import rng_for
 from visiontest.runner import pools
 from visiontest.runner.caller import Caller
-from visiontest.runner.determinism import controlled_libraries
+from visiontest.runner.determinism import controlled_libraries, thread_count
 from visiontest.runner.invoke import same_values
+from visiontest.runner.rehearsal import rehearse
 from visiontest.runner.shipping import Packed, Surroundings, pack
 from visiontest.runner.user_state import UserState
 from visiontest.runner.worker import CannotLoad, Job, PackedCode
@@ -34,6 +35,7 @@ _STARTUP_SECONDS = 2.0
 _PROBE_SECONDS = 0.2
 _CHUNK_SECONDS = 0.25
 _MOST_CHECKED = 8
+_TASKS_REHEARSED = 3
 _WORTH_SAYING_SECONDS = 5
 
 
@@ -131,7 +133,9 @@ class Runner:
         list
             The answers, in the order of `tasks`.
         """
-        order: list[int] = rng_for(self.seed, "task order").permutation(len(tasks)).tolist()
+        order = self._order(len(tasks))
+        if current_run().settings.dry_run:
+            return self._rehearse(work, tasks, order)
         answers: dict[int, Answer] = {}
         with self, current_run().recorder.progress(description, len(tasks)) as advance:
             pace, clock = _Pace(), time.perf_counter
@@ -156,6 +160,23 @@ class Runner:
                 advance(1)
             self._caution()
         return [answers[index] for index in range(len(tasks))]
+
+    def _order(self, count: int) -> list[int]:
+        order: list[int] = rng_for(self.seed, "task order").permutation(count).tolist()
+        return order
+
+    def _rehearse(self, work: Callable[..., Answer], tasks: Sequence[Any], order: list[int]) -> list[Answer]:
+        """Only where there are few tasks are all answers known, so that the test can go on."""
+
+        def answers(indices: Sequence[int]) -> list[Answer]:
+            return [work(self.callers, tasks[index]) for index in indices]
+
+        with self:
+            if len(tasks) <= _TASKS_REHEARSED:
+                return rehearse(self.callers.values(), lambda: answers(range(len(tasks))))
+            first, *few = order[:_TASKS_REHEARSED]
+            rehearse(self.callers.values(), lambda: answers(few), len(tasks) / len(few), lambda: answers([first]))
+        raise NotRun("A dry run ends here, since what follows needs all the answers.")
 
     def _caution(self) -> None:
         """Leave what the verdicts must mention for the result that is about to be built."""
@@ -189,9 +210,13 @@ class Runner:
         if jobs is None and not pace.worth(remaining, _STARTUP_SECONDS / (10 if self._workers_started else 1)):
             return 0
         if jobs is None or jobs == -1:
-            jobs = _cores() // run.siblings
+            jobs = self._cores_for_workers()
         jobs = min(jobs, self._most_at_once() or jobs)
         return jobs if jobs > 1 and remaining > 1 else 0
+
+    def _cores_for_workers(self) -> int:
+        threads = [algorithm.threads for algorithm in self.algorithms.values()]
+        return 1 if "all" in threads else _cores() // current_run().siblings // max(map(thread_count, threads))
 
     def _most_at_once(self) -> int | None:
         return min((a.max_workers for a in self.algorithms.values() if a.max_workers), default=None)
@@ -263,7 +288,7 @@ class Runner:
         if self._asked:
             warnings.warn(f"visiontest runs this test in one process: {problem}.", RuntimeWarning, stacklevel=4)
         elif isinstance(problem, _NotAsked):
-            workers = min(_cores() // current_run().siblings, self._most_at_once() or _cores())
+            workers = min(self._cores_for_workers(), self._most_at_once() or _cores())
             if (saved := seconds_left * (1 - 1 / workers) - _STARTUP_SECONDS) > _WORTH_SAYING_SECONDS:
                 current_run().recorder.advice(f"--vision-jobs={workers} would save about {saved:.0f} s")
 

@@ -22,7 +22,7 @@ import cloudpickle
 from visiontest.base.errors import InputError, listing
 from visiontest.base.orphans import end_with_this_process, kill_group
 from visiontest.core.algorithm import Algorithm, Factory
-from visiontest.runner.determinism import controlled_libraries, seed_globals
+from visiontest.runner.determinism import controlled_libraries, library_threads, seed_globals
 from visiontest.runner.invoke import Misbehavior, Seconds, invoke
 from visiontest.runner.shipping import pack
 from visiontest.runner.user_state import Adoption, UserState
@@ -205,7 +205,7 @@ def serve() -> None:
         except Exception as error:
             return _send(outgoing, pickle.dumps((False, None, [repr(error)], [])))
         loaded = []
-        with adoption.of_warnings():
+        with adoption.of_warnings(), library_threads(algorithm.threads):
             seed_globals(seed)
             answer(lambda: loaded.append(algorithm.load()))
             while request := requests.get():

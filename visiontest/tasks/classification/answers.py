@@ -140,7 +140,7 @@ def check_answers(
         )
     given = set(codes[~np.isnan(codes)].tolist())
     labels = {as_text(item.label) for item in items} if reader.labelled else set()
-    if len(labels) != 1:
+    if len(labels) != 1 and (len(items) > 1 or builder._study.part is None):
         flag_constant(builder, [given], "every clean image", where)
     if labels and (named := given - {NO_ANSWER}) and named.isdisjoint(map(code_of, [None, *labels])):
         builder.note(
@@ -173,8 +173,16 @@ RATES = {
 }
 
 
+def _code(answer: Answer, case: Case) -> int:
+    """The words behind it are kept where they are not the item's own label."""
+    if answer.label is not None and answer.label != as_text(case.item.label):
+        case.facts["answer"] = answer.label
+    return NO_ANSWER if answer.is_missing else code_of(answer.label)
+
+
 # Measured beside the rate, and not recorded.
-ANSWER = {"answer": Metric(lambda answer, case: NO_ANSWER if answer.is_missing else code_of(answer.label), better=None)}
+ANSWER = {"answer": Metric(_code, better=None)}
+SPECIAL_ANSWERS = {code_of(None): "(tie)", FAILED: "(failed)", NO_ANSWER: "(no answer)"}
 
 
 class Classification(Task):

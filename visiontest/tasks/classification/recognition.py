@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from visiontest.base.errors import InputError, unknown
+from visiontest.core.answers import answers_attachment
 from visiontest.core.arrays import Array
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset, as_dataset
@@ -15,7 +16,7 @@ from visiontest.core.evidence import worst_gallery
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.views import Curve, Matrix, Picture, Table, View
+from visiontest.core.views import Attachment, Curve, Matrix, Picture, Table, View
 from visiontest.core.where import Where
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import CLEAN
@@ -31,7 +32,7 @@ from visiontest.tasks.classification.answers import (
     ANSWER,
     FAILED,
     LAST_PLACE,
-    NO_ANSWER,
+    SPECIAL_ANSWERS,
     Answer,
     Classification,
     check_answers,
@@ -154,10 +155,11 @@ def image_recognition(
     }
     extras = ANSWER | (of_scores if reader.labelled else {})
     sweep = Sweep(task, runner, dataset, plan, repeats=repeats, extras=extras)
+    plan = sweep.plan
     recipe = {"degradations": users_own(plan.degradations), "repeats": repeats, "rival": rival}
     builder = sweep.record(recipe, {"top@k": _TOP, "calibration_error": CALIBRATION_ERROR, "relative_error": relative})
     confusion: dict[str, Confusion] = {classifier: {} for classifier in runner.algorithms}
-    clean_codes = _clean_codes(sweep)
+    clean_codes, known = _clean_codes(sweep), [*dataset.classes, *(reader.positions or ())]
     for group, clean in zip(sweep.groups, clean_codes, strict=True):
         codes = sweep.values(group, "answer")[..., 0]
         check_answers(builder, reader, group.items, clean, group.where)
@@ -167,8 +169,7 @@ def image_recognition(
                 sweep.add_cells(builder, group, "top@k", np.nan_to_num(ranks, nan=LAST_PLACE))
                 # Each place is as likely as any other.
                 places = len(reader.positions or ()) or max(int(np.nanmax(scores)), len(dataset.classes))
-                builder.add_control("chance", "top@k", [dataset[0].id], [np.arange(places) + 1])
-            known = [*dataset.classes, *(reader.positions or ())]
+                builder.add_control("chance", "top@k", [sweep.dataset[0].id], [np.arange(places) + 1])
             _count_answers(confusion[group.entrant.algorithm], plan, known, group.items, codes)
     if reader.labelled:
         _add_calibration(builder, sweep, logits)
@@ -186,7 +187,7 @@ def image_recognition(
             if plan.curves
             else [*summary_views(result), Curve(task.rate, "severity")]
         )
-        return [*curves, *by_class, worst_gallery(result, task.rate)]
+        return [*curves, *by_class, worst_gallery(result, task.rate), _answers_given(sweep, known)]
 
     return sweep.build(builder, views, {"confusion": confusion} if reader.labelled else {})
 
@@ -280,13 +281,15 @@ def _add_relative_errors(builder: ResultBuilder, sweep: Sweep, metric: str, riva
     theirs = {items[0]: missed for name, items, missed in groups if name == rival}
     for name, items, missed in groups:
         for degradation, columns in _degraded_columns(sweep.plan).items() if name != rival else ():
+            if not sweep.ran_whole(degradation):
+                continue
             rows = np.column_stack([table[:, columns].sum(axis=(1, 2)) for table in (missed, theirs[items[0]])])
             add_rows(builder, "relative_error", items, rows, algorithm=name, degradation=degradation)
 
 
 def _count_answers(confusion: Confusion, plan: Plan, known: Iterable[Any], items: Sequence[Item], codes: Array) -> None:
     names = {code_of(as_text(label)): as_text(label) for label in known}
-    names |= {code_of(None): "(tie)", FAILED: "(failed)", NO_ANSWER: "(no answer)"}
+    names |= SPECIAL_ANSWERS
     codes = np.nan_to_num(codes, nan=FAILED).astype(np.int64)
     parts = {"clean": codes[:, :1, :1]} | {name: codes[:, own] for name, own in _degraded_columns(plan).items()}
     if not plan.curves:
@@ -295,6 +298,22 @@ def _count_answers(confusion: Confusion, plan: Plan, known: Iterable[Any], items
         for item, answers in zip(items, table, strict=True):
             counts = confusion.setdefault(part, {}).setdefault(as_text(item.label), Counter())
             counts.update(names.get(code, "(other)") for code in answers.ravel().tolist())
+
+
+def _answers_given(sweep: Sweep, known: Iterable[Any]) -> Attachment:
+    """Where repeats differ, each answer once."""
+    others = (facts["answer"] for group in sweep.groups for found in group.findings for facts in found.facts.values())
+    names = {code_of(text): text for text in {*map(as_text, known), *others}} | SPECIAL_ANSWERS
+    groups = []
+    for group in sweep.groups:
+        codes = np.nan_to_num(sweep.values(group, "answer")[..., 0], nan=FAILED).astype(np.int64)
+        cells = []
+        for place, condition in sweep.plan.places():
+            repeats = codes[:, sweep.plan.rows[condition]].tolist()
+            texts = [" | ".join(names.get(code, "(other)") for code in dict.fromkeys(own)) for own in repeats]
+            cells.append(({**group.where, **place}, texts))
+        groups.append(([item.id for item in group.items], cells))
+    return answers_attachment(groups)
 
 
 def _class_views(confusions: Mapping[str, Confusion]) -> list[View]:

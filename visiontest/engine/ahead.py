@@ -109,6 +109,8 @@ class _Watch:
             # It may have been noise, or larger images, so it is tried again, ever more rarely.
             self._pause *= 4
             self._rest, self.allows, self._beside = self._pause, False, {}
+        else:
+            self._pause = max(self._pause // 2, _QUIET_TURNS)
 
 
 def is_ours(value: Any, depth: int = 16) -> bool:

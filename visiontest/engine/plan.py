@@ -40,12 +40,18 @@ class Plan:
             yield from (({"degradation": name, self.axis: position}, own) for position, own in curve.items())
 
     def keeping(self, keeps: Callable[[Where, Condition], bool]) -> "Plan":
-        """With only some places. `degradations` stays whole, since baselines know a sweep by it."""
+        """With only some places. `degradations` stays whole, since baselines know a sweep by it.
+
+        The clean condition is still run, since a metric may read its output, which depends on its batch.
+        """
         curves: dict[str, dict[float, Condition]] = {}
         for place, condition in self.places() if self.curves else ():
             if keeps(place, condition):
                 curves.setdefault(place["degradation"], {})[place[self.axis]] = condition
-        return replace(self, curves=curves)
+        return replace(self, curves=curves, clean_first=self.clean_first or self._loses_clean(curves))
+
+    def _loses_clean(self, curves: Mapping[str, Mapping[float, Condition]]) -> bool:
+        return CLEAN in self.rows and not any(CLEAN in curve.values() for curve in curves.values())
 
     def condition_at(self, where: Where) -> Condition:
         """A cell that sums up a whole curve is shown by the level furthest from clean."""

@@ -39,6 +39,7 @@ class Ahead:
         self._jobs = jobs
         self._waiting: deque[tuple[Job, Future[Any] | None]] = deque()
         self._thread: ThreadPoolExecutor | None = None
+        self._latest: Future[Any] | None = None
         self._watch = _Watch()
         self._room = 0
         self._overlapping = False
@@ -51,7 +52,7 @@ class Ahead:
             self._waiting, started = deque((later, None) for later, _ in self._waiting), None
         value = job.make() if started is None else started.result()
         self._start_more()
-        self._overlapping = any(own is not None and not own.done() for _, own in reversed(self._waiting))
+        self._overlapping = self._latest is not None and not self._latest.done()
         return value
 
     def note(self, seconds: Mapping[Any, float], inputs: int, size: int) -> None:
@@ -62,17 +63,18 @@ class Ahead:
     def close(self) -> None:
         if self._thread is not None:
             self._thread.shutdown(cancel_futures=True)
-            self._thread = None
+            self._thread = self._latest = None
 
     def _start_more(self) -> None:
         while len(self._waiting) < self._room and not (self._waiting and self._waiting[-1][1] is None):
             if (job := next(self._jobs, None)) is None:
                 return
-            started, previous = None, self._waiting[-1][1] if self._waiting else None
             if job.ours:
                 self._thread = self._thread or ThreadPoolExecutor(1, background.THREAD_NAME)
-                started = self._thread.submit(contextvars.copy_context().run, _in_background, job.make, previous)
-            self._waiting.append((job, started))
+                self._latest = self._thread.submit(
+                    contextvars.copy_context().run, _in_background, job.make, self._latest
+                )
+            self._waiting.append((job, self._latest if job.ours else None))
 
 
 def _in_background(make: Callable[[], Any], previous: Future[Any] | None) -> Any:

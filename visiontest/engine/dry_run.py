@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from visiontest.core.seeds import stable_hash
 from visiontest.degradations.condition import CLEAN
 from visiontest.engine.findings import Request
-from visiontest.engine.narrowing import turn_of
+from visiontest.engine.grouping import turn_of
 from visiontest.runner.runner import Runner
 
 _ITEMS, _CONDITIONS = 2, 10

@@ -3,7 +3,7 @@
 import copy
 import functools
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -25,7 +25,7 @@ from visiontest.engine.case import Case
 from visiontest.engine.constant import digest
 from visiontest.engine.dry_run import count_cases, few_of
 from visiontest.engine.findings import Entrant, Findings, Request, uneven_rows
-from visiontest.engine.narrowing import turn_of
+from visiontest.engine.grouping import groups_of, holding
 from visiontest.engine.odd_image import odd_image_hint
 from visiontest.engine.task import Task
 from visiontest.kinds.checking import UnusableOutput
@@ -111,9 +111,9 @@ class Loop:
         controls: bool = True,
         items: Collection[Item] | None = None,
     ) -> list[Answer]:
-        jobs = list(self._groups(runner, requests))
+        jobs = list(groups_of(requests, runner, grouped=self.task._grouped))
         if items is not None and len(items) < len(requests):
-            jobs = list(self._holding(items, jobs, runner, requests))
+            jobs = list(holding(items, jobs, requests, runner))
         first = next(iter(runner.algorithms))
         groups = [
             ([requests[index] for index in indices], names, controls and first in names) for indices, names in jobs
@@ -131,43 +131,12 @@ class Loop:
                 merged[index] |= answer
         return merged
 
-    def _groups(self, runner: Runner, requests: Sequence[Request]) -> Iterator[tuple[list[int], list[str]]]:
-        """Algorithms share a degraded image only where that leaves each one's batches as they would be alone."""
-        teams: dict[tuple[object, tuple[int, ...]], list[str]] = {}
-        order = sorted(range(len(requests)), key=lambda index: turn_of(requests[index].item.id, self.seed))
-        for name, algorithm in runner.algorithms.items():
-            own = tuple(
-                i for i in order if any(e.algorithm == name for es in requests[i].conditions.values() for e in es)
-            )
-            key = (algorithm.batch_size, own if algorithm.batch_size else tuple(order))
-            teams.setdefault(key if self.task._grouped else (name, own), []).append(name)
-        for (batch_size, own), names in teams.items():
-            # Items take turns in small, shuffled groups, so that a call does not follow from the one before.
-            size = batch_size if isinstance(batch_size, int) else min(max(len(own) // 16, 2), 8)
-            size = size if self.task._grouped else 1
-            yield from ((list(own[start : start + size]), names) for start in range(0, len(own), size))
-
-    def _holding(
-        self,
-        items: Collection[Item],
-        jobs: list[tuple[list[int], list[str]]],
-        runner: Runner,
-        requests: Sequence[Request],
-    ) -> Iterator[tuple[list[int], list[str]]]:
-        """A group stays whole where an item's values may depend on the others in it.
-
-        A batch is seeded as one. And a user's function may draw from the global generators, as the last call left them.
-        """
-        is_plain = all(is_ours(condition) for condition in requests[0].conditions)
-        for indices, names in jobs:
-            if own := [index for index in indices if requests[index].item in items]:
-                stays_whole = not is_plain or runner.algorithms[names[0]].batch_size is not None
-                yield indices if stays_whole else own, names
-
     def __call__(self, callers: Mapping[str, Caller], group: Batch) -> list[Answer]:
-        return self._work(Ahead(self._jobs(callers, group)), overlap=False)
+        return self._work(Ahead(self._jobs(callers, group, lambda _: False)), overlap=False)
 
-    def _jobs(self, callers: Mapping[str, Caller], group: Batch) -> Iterator[Job]:
+    def _jobs(
+        self, callers: Mapping[str, Caller], group: Batch, is_plain: Callable[[Condition], bool]
+    ) -> Iterator[Job]:
         """The first loads the group's images. Each of the others degrades them for one turn."""
         requests, names, with_controls = group
         works = [ItemWork(self, request, {name: callers[name] for name in names}, loads=False) for request in requests]
@@ -185,7 +154,7 @@ class Loop:
         # A second image is read when it is first degraded.
         reads_safely = all(is_ours(request.item._second_image) for request in requests)
         for condition, repeat in turns:
-            yield Job(functools.partial(self._degrade, works, condition, repeat), reads_safely and is_ours(condition))
+            yield Job(functools.partial(self._degrade, works, condition, repeat), reads_safely and is_plain(condition))
 
     def _degrade(self, works: list["ItemWork"], condition: Condition, repeat: int) -> dict["ItemWork", Any]:
         turn = (condition.name, condition.strength), repeat
@@ -220,7 +189,8 @@ class _Overlapping:
         pays = loop.foreseeable and all(algorithm.threads == 1 for algorithm in runner.algorithms.values())
         order = [groups[index] for index in runner._order(len(groups))] if pays and not current_run().in_process else []
         self._expected = iter(order)
-        self._inputs = Ahead(job for group in order for job in loop._jobs(runner.callers, group))
+        is_plain = functools.cache(is_ours)
+        self._inputs = Ahead(job for group in order for job in loop._jobs(runner.callers, group, is_plain))
 
     def __call__(self, callers: Mapping[str, Caller], group: Batch) -> list[Answer]:
         if next(self._expected, None) is group:
@@ -354,6 +324,8 @@ class ItemWork:
         assert metric.fn is not None
         try:
             value = metric.fn(output, case)
+            if metric.columns is None and isinstance(value, int | float) and not math.isnan(value):
+                return (value,)  # NumPy would take longer than most metrics do
             values = np.ravel(value) if metric.columns is None else as_rows([value], metric.columns)[0]
         except _CleanCallFailed as failure:
             errors[row] = str(failure)

@@ -10,14 +10,9 @@ from visiontest.base.run import PARTIAL, Caution, NotRun, current_run
 from visiontest.core.builder import ResultBuilder, selectable
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
-from visiontest.core.seeds import stable_hash
 from visiontest.core.study import ItemRecord, Part
 from visiontest.core.where import Where, is_number, matches
-
-
-def turn_of(item_id: str, seed: int) -> int:
-    """The loop fills its groups in this order. A sample is its start, and so consists of the full run's groups."""
-    return stable_hash(seed, "group", item_id)
+from visiontest.engine.grouping import turn_of
 
 
 class Narrowing:

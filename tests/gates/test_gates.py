@@ -28,7 +28,7 @@ def test_recognition_rate(result):
     message = str(failure.value)
     assert "1 of 4 cells failed" in message
     assert "algorithm=broken, level=5: 0.6 < 0.75" in message
-    rebuilt = eval(message.rpartition("with: ")[2], {"dataset": toy.squares()})
+    rebuilt = eval(message.rpartition("with: ")[2], {"vt": vt})
     assert toy.dimmer(rebuilt) < 10
 
 

@@ -63,6 +63,8 @@ class CurrentTest:
     baselines_used: set[Path] = field(default_factory=set)
     # As pytest takes it, in the folder where it was started.
     id: str | None = None
+    # The items that its failures have named by `item_from`, by id and fingerprint.
+    quoted: dict[tuple[str, str], Any] = field(default_factory=dict)
 
     @property
     def in_body(self) -> bool:
@@ -89,7 +91,7 @@ class Run:
     siblings: int = 1
     # A debugger or a patched module exists in this process alone.
     in_process: bool = False
-    # Is shown each dataset that a protocol gets.
+    # Is shown the items that a protocol gets, for `item_from`.
     sought: Callable[[Any], None] | None = None
     # What runners have noticed about their algorithms, with the test, until a result takes it over.
     cautions: list[tuple[CurrentTest | None, Caution]] = field(default_factory=list)

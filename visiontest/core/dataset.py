@@ -132,6 +132,7 @@ class Dataset(Sequence[Item]):
         """
         item, test = self.find(item_id, **(where or {})), current_run().test
         if self.expression == "dataset" and test is not None and test.id is not None:
+            test.quoted[item_id, item.fingerprint[:8]] = item
             seed = f", seed={resolve_seed(None)}" if resolve_seed(None) else ""
             return f"vt.item_from({test.id!r}, {item_id!r}, {item.fingerprint[:8]!r}{seed})"
         conditions = item.conditions

@@ -76,6 +76,8 @@ class Study:
     cautions: tuple[Caution, ...] = ()
     # The places, such as {"degradation": "fog", "severity": 0}, that all stand for one run on clean input.
     clean: tuple[Where, ...] = ()
+    # Gives groups of `items`, each with `cells` that have a `where` and the `answers` for those items, in words.
+    answers: Callable[[], Sequence[Mapping[str, Any]]] | None = None
     # The rest is not saved. `values(item_id, where)` gives the inputs and outputs of one item in one cell, by name.
     values: Callable[[str, Where], Mapping[str, Any]] | None = None
     # The keys by which `--vision-only` narrows the protocol.

@@ -95,6 +95,8 @@ class Loop:
         run = functools.partial(self._run, runner, description=description)
         if not current_run().settings.dry_run:
             return [pair for pair in zip(requests, run(requests, items=items), strict=True) if pair[0].item in items]
+        if (sought := current_run().sought) is not None:
+            sought([request.item for request in requests])  # a protocol may have changed the truth of those it got
         wanted = [request for request in requests if request.item in items]
         first, few = few_of(wanted, runner)
         times = count_cases(wanted, self.repeats) / count_cases(few, self.repeats)

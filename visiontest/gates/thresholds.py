@@ -199,7 +199,7 @@ def _against_limit(
     if confidence is not None:
         check_confidence(confidence)
     judged = sorted(
-        ((_check(metric, cell, limit, sign, confidence), cell) for cell in cells),
+        ((_check(subject, cell, limit, sign, confidence), cell) for cell in cells),
         key=lambda pair: (pair[0].passed, sign * pair[0].value),
     )
     failed = [cell for check, cell in judged if not check.passed]

@@ -32,6 +32,8 @@ def item_from(test: str, item_id: str, fingerprint: str = "", /, *, seed: int | 
     Item
         The first that matches.
     """
+    if (running := current_run().test) is not None and (item_id, fingerprint) in running.quoted:
+        return running.quoted[item_id, fingerprint]
     if current_run().sought is not None:
         raise InputError(f"{test} asks for its own item before a protocol has got it. Move that line further down.")
     search, output = _Search(item_id, fingerprint), io.StringIO()

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from visiontest.base.errors import InputError, MissingData
-from visiontest.core.answers import ANSWERS_FILE, with_answers
+from visiontest.core.answers import with_answers
 from visiontest.core.result import Result, load_result
 from visiontest.core.result_file import result_text
 from visiontest.core.tabulate import long_table
@@ -99,7 +99,7 @@ def _files(record: RunRecord, converter: Converter, problems: list[str]) -> Iter
         name = folders.take(f"{test[:90]}.{result.protocol}" if test else result.protocol)
         index[name] = {"key": entry.key, "made_in": entry.made_in}
         yield f"{name}/result.json", result_text(result, result.views)
-        yield f"{name}/items.csv", as_csv(with_answers(long_table(result, per_item=True), result.views))
+        yield f"{name}/items.csv", as_csv(with_answers(long_table(result, per_item=True), result._study))
         views = [long_table(result), leaderboard(result).table(), *result.views]
         own = [view for gate in gates for view in record.own_views(gate)]
         # Several gates may have failed on one case.
@@ -143,7 +143,7 @@ def _view_files(
                 if case not in cases:
                     cases[case] = case_names.take(case.removeprefix("failures/"))
                 yield f"failures/{cases[case]}/{last.removesuffix(ENCODED)}", base64.b64decode(view.text)
-            elif view.name != ANSWERS_FILE:
+            else:
                 yield "/".join([*folders, last if folders else names.take(last)]), view.text
         elif isinstance(view, Table):
             stem = names.take(view.title.lower())

@@ -15,6 +15,7 @@ from visiontest.base.errors import InputError
 from visiontest.base.run import Caution, NotRun, current_run, resolve_seed
 from visiontest.base.settings import check_jobs
 from visiontest.core.algorithm import Algorithm, Factory, named_algorithms
+from visiontest.core.item import Item
 from visiontest.core.precomputed import Precomputed
 from visiontest.core.recipes import short_digest
 from visiontest.core.seeds import rng_for
@@ -171,6 +172,8 @@ class Runner:
         def answers(indices: Sequence[int]) -> list[Answer]:
             return [work(self.callers, tasks[index]) for index in indices]
 
+        if (sought := current_run().sought) is not None:
+            sought([task for task in tasks if isinstance(task, Item)])
         with self:
             if len(tasks) <= _TASKS_REHEARSED:
                 return rehearse(self.callers.values(), lambda: answers(range(len(tasks))))

@@ -245,7 +245,7 @@ def test_views_are_the_papers_figures_with_evidence(mosaics):
     assert [len(row.pictures) for row in gallery.rows] == [1, 4]
     row = worst.rows[0]
     assert [picture.caption.split()[0] for picture in row.pictures] == ["12", "leaked", "true"]
-    assert np.array_equal(eval(row.rebuild, {"dataset": mosaics}), mosaics[row.caption[0]].image)
+    assert np.array_equal(eval(row.rebuild, {"vt": vt}), mosaics[row.caption[0]].image)
 
 
 def test_a_baseline_holds_until_the_algorithm_gets_worse(mosaics, squares, by_color, tmp_path):

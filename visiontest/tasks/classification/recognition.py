@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from visiontest.base.errors import InputError, unknown
-from visiontest.core.answers import answers_attachment
 from visiontest.core.arrays import Array
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset, as_dataset
@@ -16,8 +16,8 @@ from visiontest.core.evidence import worst_gallery
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.views import Attachment, Curve, Matrix, Picture, Table, View
-from visiontest.core.where import Where
+from visiontest.core.views import Curve, Matrix, Picture, Table, View
+from visiontest.core.where import Where, axis_value
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import CLEAN
 from visiontest.degradations.corruptions.published import is_published
@@ -187,8 +187,9 @@ def image_recognition(
             if plan.curves
             else [*summary_views(result), Curve(task.rate, "severity")]
         )
-        return [*curves, *by_class, worst_gallery(result, task.rate), _answers_given(sweep, known)]
+        return [*curves, *by_class, worst_gallery(result, task.rate)]
 
+    builder._study = replace(builder._study, answers=partial(_answers_given, sweep, known))
     return sweep.build(builder, views, {"confusion": confusion} if reader.labelled else {})
 
 
@@ -300,7 +301,7 @@ def _count_answers(confusion: Confusion, plan: Plan, known: Iterable[Any], items
             counts.update(names.get(code, "(other)") for code in answers.ravel().tolist())
 
 
-def _answers_given(sweep: Sweep, known: Iterable[Any]) -> Attachment:
+def _answers_given(sweep: Sweep, known: Iterable[Any]) -> list[dict[str, Any]]:
     """Where repeats differ, each answer once."""
     others = (facts["answer"] for group in sweep.groups for found in group.findings for facts in found.facts.values())
     names = {code_of(text): text for text in {*map(as_text, known), *others}} | SPECIAL_ANSWERS
@@ -311,9 +312,10 @@ def _answers_given(sweep: Sweep, known: Iterable[Any]) -> Attachment:
         for place, condition in sweep.plan.places():
             repeats = codes[:, sweep.plan.rows[condition]].tolist()
             texts = [" | ".join(names.get(code, "(other)") for code in dict.fromkeys(own)) for own in repeats]
-            cells.append(({**group.where, **place}, texts))
-        groups.append(([item.id for item in group.items], cells))
-    return answers_attachment(groups)
+            where = {axis: axis_value(axis, value) for axis, value in {**group.where, **place}.items()}
+            cells.append({"where": where, "answers": texts})
+        groups.append({"items": [item.id for item in group.items], "cells": cells})
+    return groups
 
 
 def _class_views(confusions: Mapping[str, Confusion]) -> list[View]:

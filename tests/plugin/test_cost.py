@@ -55,13 +55,14 @@ def printed(run, start):
 
 
 def test_a_dry_run_counts_the_calls_and_does_not_pass(suite, xdist):
-    run = suite.runpytest("--vision-dry-run", "-k", "gates", *xdist)
+    run = suite.runpytest_subprocess("--vision-dry-run", "-k", "gates", *xdist)
     run.assert_outcomes(skipped=1)
     assert run.ret == pytest.ExitCode.NO_TESTS_COLLECTED
     run.stdout.fnmatch_lines([f"test_it.py::test_gates: {20 * 5} calls, about * s (estimated from 15)"])
     assert calls(suite) < 20
 
 
+@pytest.mark.slow
 def test_a_dry_run_says_where_it_could_not_go_on(project):
     project.makepyfile("""
         import numpy as np, visiontest as vt
@@ -75,7 +76,7 @@ def test_a_dry_run_says_where_it_could_not_go_on(project):
             for _ in range(2):
                 vt.assert_no_regression(vt.evaluate.sweep(np.mean, DATA, metrics=level, degradations="jpeg", repeats=2))
     """)
-    run = project.runpytest("--vision-dry-run")
+    run = project.runpytest_subprocess("--vision-dry-run")
     run.assert_outcomes(skipped=3)
     run.stdout.fnmatch_lines(
         [
@@ -85,11 +86,13 @@ def test_a_dry_run_says_where_it_could_not_go_on(project):
             "In all*at least*",
         ]
     )
-    assert project.runpytest("--vision-dry-run", "--vision-update-baselines").ret == pytest.ExitCode.USAGE_ERROR
+    assert (
+        project.runpytest_subprocess("--vision-dry-run", "--vision-update-baselines").ret == pytest.ExitCode.USAGE_ERROR
+    )
 
 
 def test_a_sample_is_marked_as_partial(suite):
-    run = suite.runpytest("--vision-sample=10", "-k", "clean", "--vision-summary=summary.md")
+    run = suite.runpytest_subprocess("--vision-sample=10", "-k", "clean", "--vision-summary=summary.md")
     run.assert_outcomes(passed=1)
     assert "partial run: 10 of 20 items" in (suite.path / "summary.md").read_text("utf-8")
     assert 10 * 5 <= calls(suite) <= 10 * 5 + 2
@@ -97,37 +100,42 @@ def test_a_sample_is_marked_as_partial(suite):
 
 @pytest.mark.parametrize(
     ("test", "case"),
-    [("gates", "degradation=brightness,severity=1"), ("steps", "degradation=brightness,severity=0,severity=1")],
+    [
+        ("gates", "degradation=brightness,severity=1"),
+        pytest.param("steps", "degradation=brightness,severity=0,severity=1", marks=pytest.mark.slow),
+    ],
 )
 def test_a_failure_prints_a_command_that_repeats_it(suite, test, case):
-    command = shlex.split(printed(suite.runpytest("-k", test, "--vision-seed=3"), "Rerun with: "))
+    command = shlex.split(printed(suite.runpytest_subprocess("-k", test, "--vision-seed=3"), "Rerun with: "))
     assert command == ["pytest", f"test_it.py::test_{test}", "--vision-seed=3", f"--vision-only={case},item=120"]
     calls(suite)
-    again = suite.runpytest(*command[1:])
+    again = suite.runpytest_subprocess(*command[1:])
     again.assert_outcomes(failed=1)
     again.stdout.fnmatch_lines(["*1 of 1 * failed*severity=1*partial run: 1 of 20 items and * of 6 conditions*"])
     assert calls(suite) == 2
 
 
+@pytest.mark.slow
 def test_a_case_that_is_not_checked_is_no_pass(suite):
     for case in ("degradation=fog", "severity=1"):
-        run = suite.runpytest("--vision-only", case, "-k", "clean")
+        run = suite.runpytest_subprocess("--vision-only", case, "-k", "clean")
         run.assert_outcomes(skipped=1)
         assert run.ret == pytest.ExitCode.NO_TESTS_COLLECTED
 
 
+@pytest.mark.slow
 def test_an_algorithm_that_raises_can_be_rerun(suite):
     suite.makepyfile(
         test_it=SUITE.replace('    return "dark"', '    assert not 45 < image.mean() < 50\n    return "dark"')
     )
-    command = shlex.split(printed(suite.runpytest("-k", "gates"), "Rerun with: "))
+    command = shlex.split(printed(suite.runpytest_subprocess("-k", "gates"), "Rerun with: "))
     assert re.fullmatch(r"--vision-only=degradation=brightness,strength=[\d.]+,item=20", command[-1])
-    suite.runpytest(*command[1:]).stdout.fnmatch_lines(["*On item '20' (degradation=brightness*raised*"])
+    suite.runpytest_subprocess(*command[1:]).stdout.fnmatch_lines(["*On item '20' (degradation=brightness*raised*"])
 
 
 @pytest.mark.slow
 def test_the_rebuild_line_and_the_export_give_the_failing_input(suite, xdist):
-    run = suite.runpytest("-k", "gates", "--vision-export=out", *xdist)
+    run = suite.runpytest_subprocess("-k", "gates", "--vision-export=out", *xdist)
     expected = vt.degradations.brightness(np.full((300, 400), 120, np.uint8), vt.degradations.brightness.strength(1))
     (folder,) = suite.path.glob("out/*/*/failures/120.*brightness*")
     assert np.array_equal(Image.open(folder / "input.png"), expected)

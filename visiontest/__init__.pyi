@@ -47,6 +47,7 @@ from visiontest.gates.thresholds import (
     assert_recognition_rate as assert_recognition_rate,
 )
 from visiontest.plugin.named_checks import checks as checks
+from visiontest.plugin.recall import item_from as item_from
 from visiontest.runner.runner import Runner as Runner
 from visiontest.stats.reductions import register_reduction as register_reduction
 from visiontest.tasks.retrieval.runs import (

@@ -1,6 +1,6 @@
 """The errors that users see. Each message names the thing, the cause and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class InputError(ValueError):
@@ -25,6 +25,8 @@ class AlgorithmError(RuntimeError):
 
     # The ids of the items in the call, where the algorithm itself raised.
     _raised_on: tuple[str, ...] = ()
+    # The item and condition, for the command that reruns it.
+    _case: Mapping[str, object] = {}
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from visiontest.base.errors import InputError, listing, unknown
 from visiontest.base.run import current_run, take_cautions
 from visiontest.core.cell import Cell
-from visiontest.core.dataset import Dataset
+from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.fingerprints import fingerprint_of
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
@@ -79,7 +79,7 @@ class ResultBuilder:
             dataset=dataset.name,
             seed=seed,
             recipe=describe(recipe or {}),
-            items=_records(dataset),
+            items=_records(as_dataset(dataset)),
             provenance={"labels from": dataset._label_source} if dataset._label_source else {},
             method=method,
         )
@@ -412,11 +412,11 @@ def _records(dataset: Dataset) -> dict[str, ItemRecord]:
         fingerprint = item.fingerprint
         if item.id in records:
             fingerprint = fingerprint_of(records[item.id].fingerprint + fingerprint)
-        records[item.id] = ItemRecord(item.label, fingerprint, _selectable(item.metadata) if item.metadata else {})
+        records[item.id] = ItemRecord(item.label, fingerprint, selectable(item.metadata) if item.metadata else {})
     return records
 
 
-def _selectable(metadata: Mapping[str, Any]) -> dict[str, AxisValue]:
+def selectable(metadata: Mapping[str, Any]) -> dict[str, AxisValue]:
     return {
         key: axis_value(key, value)
         for key, value in metadata.items()

@@ -30,7 +30,7 @@ def evidence_for(
             drawn = tuple(study.pictures(item_id, where))
         except Exception as error:  # drawing may call the algorithm again, and must not hide the verdict
             caption += f". No picture: {error}"
-    return Evidence(caption, drawn, study.rebuild(item_id, where) if study.rebuild else "")
+    return Evidence(caption, drawn, study.rebuild(item_id, where) if study.rebuild else "", {**where, "item": item_id})
 
 
 def worst_gallery(result: Measurements, metric: str, *, count: int = 4, title: str = "Worst items") -> Gallery:

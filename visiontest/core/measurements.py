@@ -10,9 +10,10 @@ from types import MappingProxyType
 from typing import Any, Self, TypeVar
 
 from visiontest.base.errors import InputError, counted, listing, unknown
+from visiontest.base.run import NotRun
 from visiontest.core.cell import Cell, mean_cell
 from visiontest.core.metric import Metric
-from visiontest.core.selection import Selection
+from visiontest.core.selection import Selection, of_partial_run
 from visiontest.core.study import Failure, Flag, Study
 from visiontest.core.where import AxisValue, in_words, is_number, where_key, without
 from visiontest.stats import intervals
@@ -122,6 +123,8 @@ class Measurements:
             if not (cutoff.isascii() and cutoff.isdigit() and int(cutoff) > 0):
                 raise InputError(f"The metric {metric!r} needs a whole cut-off of 1 or more, as in '{name}@10'.")
             return tuple(replace(cell, metric=cell.metric.at(int(cutoff))) for cell in self._cells[f"{name}@k"])
+        if (part := self._study.part) is not None and (part.may_lack(metric) or not self._cells):
+            raise NotRun(f"The part that ran has no {metric or 'score'}{''.join(f' at {s}' for s in self._steps)}.")
         if metric in self._root._cells:
             raise InputError(f"{metric!r} was not measured at {'; '.join(self._steps)}. Widen the selection.")
         raise unknown("metric", metric, self._cells)
@@ -155,9 +158,13 @@ class Measurements:
         if not where:
             return self
         items = {item_id: self._study.items[item_id] for item_id in self.ids}
-        selection = Selection(where, self.axes(), items, (cell for own in self._cells.values() for cell in own))
+        every = [cell for own in self._cells.values() for cell in own]
+        if (part := self._study.part) is None:
+            selection = Selection(where, self.axes(), items, every)
+        else:
+            selection = of_partial_run(where, self._root.axes() if not every else self.axes(), part, every)
         kept = {name: chosen for name, cells in self._cells.items() if (chosen := selection.cells(cells))}
-        if not kept:
+        if not kept and part is None:
             raise selection.empty()
         return replace(
             self,
@@ -211,6 +218,8 @@ class Measurements:
         >>> result.mean(over="noise").per_item("error")
         {'a': 2.5, 'b': 5.5}
         """
+        if not self._cells:  # a selection outside a partial run
+            return self
         axes = [over] if isinstance(over, str) else list(over)
         for axis in axes:
             if axis not in self.axes():

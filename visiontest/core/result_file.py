@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,6 +37,7 @@ def result_text(result: Measurements, views: Sequence[View]) -> str:
         "cautions": [asdict(caution) for caution in study.cautions],
         "selection": list(result._steps),
         "views": LineByLine(to_plain(views)),
+        **({} if study.answers is None else {"answers": LineByLine(list(study.answers()))}),
     }
     return dump_document(encode_measurements(result, result._cells, RESULT_FORMAT) | extras)
 
@@ -103,6 +105,7 @@ def decode_measurements(document: Mapping[str, Any], as_class: type[M]) -> M:
         notes=tuple(document.get("notes", ())),
         details=document.get("details", {}),
         views=from_plain(document.get("views")) or None,
+        answers=partial(list, document["answers"]) if "answers" in document else None,
     )
     cells = _decode_metrics(document["metrics"])
     if not cells or not all(cells.values()):

@@ -6,7 +6,7 @@ from visiontest.core.arrays import Array
 from visiontest.core.kernels import kernel
 
 
-@kernel()
+@kernel(nogil=True)
 def bilinear(image: Array, xs: Array, ys: Array, fill: float, half: float) -> Array:
     height, width, channels = image.shape
     out = np.empty((xs.shape[0], xs.shape[1], channels), image.dtype)

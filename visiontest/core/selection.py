@@ -8,8 +8,8 @@ import numpy as np
 
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.cell import Cell
-from visiontest.core.study import ItemRecord
-from visiontest.core.where import Where, choices, in_words, matching
+from visiontest.core.study import ItemRecord, Part
+from visiontest.core.where import Where, choices, in_words, matching, without
 
 
 class Selection:
@@ -64,6 +64,22 @@ class Selection:
         )
 
 
+def of_partial_run(
+    wanted: Mapping[str, Any], axes: Mapping[str, Sequence[Any]], part: Part, cells: Sequence[Cell]
+) -> Selection:
+    """Checked against all that the full run has, so it may keep nothing."""
+    axes = {axis: part.axes.get(axis, values) for axis, values in axes.items()}
+    try:
+        return Selection(wanted, axes, part.items, cells)
+    except InputError:
+        if "category" not in wanted:
+            raise
+    # Which categories there are is known only of the items that ran.
+    selection = Selection(without(wanted, "category"), axes, part.items)
+    selection.ids = ()
+    return selection
+
+
 def _item_values(name: str, axes: Collection[str], items: Mapping[str, ItemRecord]) -> dict[str, Any]:
     if name == "item":
         return {item_id: item_id for item_id in items}
@@ -82,6 +98,6 @@ def _categories(wanted: Sequence[Any], cells: Sequence[Cell]) -> list[Any]:
     numbers = np.unique(np.concatenate([table[:, 0] for table in tables.values()])).astype(int).tolist()
     wanted = [names.get(int(one), one) if isinstance(one, int | np.integer) else one for one in wanted]
     chosen = matching("category", wanted, [names.get(number, number) for number in numbers])
-    if without := [one for one in chosen if not any(cell.of_category(one) for cell in cells)]:
-        raise InputError(f"The category {without[0]!r} has no score, as the truth holds none of it. Choose another.")
+    if unscored := [one for one in chosen if not any(cell.of_category(one) for cell in cells)]:
+        raise InputError(f"The category {unscored[0]!r} has no score, as the truth holds none of it. Choose another.")
     return chosen

@@ -279,11 +279,14 @@ class Evidence:
         Shown side by side, such as clean, degraded and output.
     rebuild : str
         A line of Python that rebuilds the item's input.
+    case : dict
+        The `item` and its place on each axis, for the command that reruns it.
     """
 
     caption: str
     pictures: Sequence[Picture] = ()
     rebuild: str = ""
+    case: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

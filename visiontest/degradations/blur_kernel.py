@@ -4,7 +4,7 @@ from visiontest.core.arrays import Array
 from visiontest.core.kernels import kernel
 
 
-@kernel()
+@kernel(nogil=True)
 def add_shifted(padded: Array, rows: Array, columns: Array, weights: Array, out: Array) -> None:
     """A convolution as whole lines times a weight, which the compiler turns into vector instructions."""
     for row in range(out.shape[0]):

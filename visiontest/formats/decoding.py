@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +11,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
+from visiontest.base.background import in_background
 from visiontest.base.errors import InputError
 from visiontest.formats import tiff
 from visiontest.formats.files import explaining_permissions, require_file
@@ -58,11 +59,14 @@ def stated_size(path: Path) -> tuple[int, int]:
 @contextmanager
 def _opened(path: Path) -> Iterator[BinaryIO]:
     require_file(path)
+    # The filters belong to the process, so a second thread would undo those that an algorithm sets meanwhile.
+    large = Image.DecompressionBombWarning
+    quiet = nullcontext() if in_background() else warnings.catch_warnings(action="ignore", category=large)
     try:
         with (
             explaining_permissions(),
             path.open("rb") as file,
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            quiet,
         ):
             yield file
     except InputError:

@@ -18,6 +18,8 @@ _ROUNDING = 1e-9
 
 def trivial_problems(result: Result, metrics: Sequence[str], algorithms: Collection[str] | None = None) -> list[str]:
     """Why no gate on these metrics can pass in favor of these algorithms; by default, of all that are selected."""
+    if result._study.part is not None and result._study.part.is_case:
+        return []  # a sound algorithm may be no better on a case that was chosen for being hard
     whole, controls = result._root.metrics, result._study.controls
     own = [base if (base := source_of(metric)) in whole else metric for metric in metrics]
     controlled = [name for name in whole if not whole[name].cutoff and any(name in own for own in controls.values())]

@@ -78,7 +78,7 @@ def conclude(outcome: Outcome) -> None:
     if (result := outcome.result) is not None:
         selected = (result._before_mean or result).algorithms
         cautions = [caution for caution in result._study.cautions if caution.algorithm in selected]
-        additions = [*_omissions(result), *(caution.text for caution in cautions if not caution.doubtful)]
+        additions = [*_omissions(result), *dict.fromkeys(caution.text for caution in cautions if not caution.doubtful)]
         doubts = [*outcome.warnings, *(f"{caution.text}." for caution in cautions if caution.doubtful)]
         outcome = replace(outcome, summary="; ".join([outcome.summary, *additions]), warnings=doubts)
     current_run().recorder.outcome(outcome)

@@ -19,6 +19,7 @@ from visiontest.gates.outcome import (
     gather_evidence,
     require_result,
 )
+from visiontest.gates.partial import passed_over
 from visiontest.stats.paired import fewest_items
 
 # For each position on the axis that is at fault: pairs of algorithms, the one that should be ahead first.
@@ -82,6 +83,8 @@ def assert_ranking_consistent(
     AssertionError: the order by error holds across noise: it changes at 1 value of noise: 10 ...
     """
     __tracebackhide__ = True
+    if passed_over(result, metric, along=across):
+        return
     require_result(result)
     if order is not None:
         _check_order(order, max_changes, result.algorithms)

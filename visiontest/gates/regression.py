@@ -28,6 +28,7 @@ from visiontest.gates.outcome import (
     gather_evidence,
     require_result,
 )
+from visiontest.gates.partial import passed_over
 
 _CLAIM = "no regression"
 
@@ -125,6 +126,8 @@ def assert_no_regression(
     AssertionError: no regression from baseline.json: 1 of 1 cell regressed; the worst is error, by 2 ...
     """
     __tracebackhide__ = True
+    if passed_over(result):
+        return
     require_result(result)
     names = gated_metrics(result, metrics)
     file = _claim_path(name, path)

@@ -3,7 +3,8 @@
 import pytest
 
 from visiontest.plugin.fixtures import all_fixtures, parametrize_degradations
-from visiontest.plugin.options import add_options
+from visiontest.plugin.options import add_options, read_settings
+from visiontest.plugin.partial import PartialRun
 from visiontest.plugin.reporting import Reporting
 from visiontest.plugin.running import TestRunning
 from visiontest.plugin.selection import LeftOut
@@ -21,6 +22,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(left_out := LeftOut(), "visiontest-selection")
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Reporting(config, left_out), "visiontest-reporting")
+        if (settings := read_settings(config)).is_partial or settings.dry_run:
+            config.pluginmanager.register(PartialRun(settings), "visiontest-partial")
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -11,6 +11,9 @@ from visiontest.core.outputs import as_plain_output, holds_nan
 from visiontest.runner.determinism import seed_globals
 
 
+_MOST_BYTES_COPIED = 2**20
+
+
 class Seconds(float):
     """A duration. It is left out when a worker's answer is checked against this process's."""
 
@@ -54,6 +57,10 @@ def same_values(first: Any, second: Any) -> bool:
             return False
         if first.dtype == object:  # as with a table for each item
             return first.shape == second.shape and all(map(same_values, first.flat, second.flat))
+        # The quick way for an input that was left alone. Unlike NumPy, it does not wait for another thread's turn.
+        is_alike = (first.shape, first.dtype) == (second.shape, second.dtype) and first.nbytes <= _MOST_BYTES_COPIED
+        if is_alike and first.tobytes() == second.tobytes():
+            return True
         return np.array_equal(first, second) or (
             first.dtype.kind == "f" and np.array_equal(first, second, equal_nan=True)
         )

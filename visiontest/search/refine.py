@@ -3,11 +3,11 @@
 import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from visiontest.base.errors import InputError, counted, unknown
-from visiontest.base.run import Recorder, current_run, use_run
+from visiontest.base.run import current_run, unrecorded
 from visiontest.core.algorithm import Algorithm, name_of
 from visiontest.core.result import Result
 from visiontest.core.where import in_words
@@ -101,7 +101,7 @@ def best_parameters(
             for setting in search.wanted:
                 parameters = dict(zip(algorithm.parameters, setting, strict=True))
                 # The report is for what the test does with the best setting, not for each trial.
-                with use_run(replace(run, recorder=Recorder())):
+                with unrecorded():
                     score = judge.score(evaluate(algorithm.bind(**parameters)), parameters)
                 trials.append((parameters, score))
                 losses[setting] = None if score is None else judge.loss(score)

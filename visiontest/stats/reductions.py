@@ -77,6 +77,7 @@ _MODULES = {
     "correspondence": "visiontest.tasks.correspondence.reductions",
     "detection": "visiontest.tasks.detection.reductions",
     "edges": "visiontest.tasks.edges.reductions",
+    "percentiles": "visiontest.stats.percentiles",
     "retrieval": "visiontest.tasks.retrieval.reductions",
     "robustness": "visiontest.stats.curves",
     "segmentation": "visiontest.tasks.segmentation.reductions",

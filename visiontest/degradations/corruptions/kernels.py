@@ -4,7 +4,7 @@ from visiontest.core.arrays import Array
 from visiontest.core.kernels import kernel
 
 
-@kernel()
+@kernel(nogil=True)
 def copy_neighbors(pixels: Array, offsets: Array, last_row: int, last_column: int) -> None:
     """Backwards from that pixel, each takes the present value of the one at its `(x, y)` offset."""
     for up in range(offsets.shape[0]):
@@ -15,7 +15,7 @@ def copy_neighbors(pixels: Array, offsets: Array, last_row: int, last_column: in
                 pixels[row, column, channel] = pixels[source_row, source_column, channel]
 
 
-@kernel()
+@kernel(nogil=True)
 def add_blended_rows(lines: Array, above: Array, below: Array, shares: Array, out: Array) -> None:
     """To each line of `out`, add one that lies a share of the way from line `above` to line `below`."""
     for row in range(out.shape[0]):
@@ -24,7 +24,7 @@ def add_blended_rows(lines: Array, above: Array, below: Array, shares: Array, ou
             target[index] += first[index] + share * (second[index] - first[index])
 
 
-@kernel()
+@kernel(nogil=True)
 def blend_columns(lines: Array, left: Array, right: Array, shares: Array, out: Array) -> None:
     """Each column of `out` lies a share of the way from column `left` to column `right`."""
     for row in range(out.shape[0]):
@@ -34,7 +34,7 @@ def blend_columns(lines: Array, left: Array, right: Array, shares: Array, out: A
             target[index] = first + shares[index] * (line[right[index]] - first)
 
 
-@kernel()
+@kernel(nogil=True)
 def invert_distributions(rows: Array, draws: Array, cumulative: Array, starts: Array, out: Array) -> None:
     """For each draw in [0, 1), where its row of `cumulative` first exceeds it. The search begins at `starts`."""
     for index in range(len(rows)):

@@ -34,6 +34,7 @@ class Misses:
         self._first: dict[tuple[Any, ...], tuple[Query, Recognition]] = {}
         self._tallies: dict[str, Counter[str]] = {}
         self._confusions: dict[str, Counter[str]] = {}
+        self._asked: set[str] = set()
         self._answers: dict[tuple[object, object], set[tuple[str, ...]]] = {}
 
     def add(
@@ -45,6 +46,7 @@ class Misses:
     ) -> None:
         """`diameter` is the value of that axis, or None where it is no axis."""
         self._benches[diameter] = bench
+        self._asked = {bench.answers[trial.item_id] for trial in trials}
         for name in bench.runner.algorithms:
             tally, confusions = self._tallies.setdefault(name, Counter()), self._confusions.setdefault(name, Counter())
             tally["queries"] += len(trials)
@@ -66,7 +68,7 @@ class Misses:
         given = self._answers[where["algorithm"], where.get("diameter")]
         taken_for = next(iter(given), ())
         answer = f"a tie between {listing(taken_for, 3)}" if len(taken_for) > 1 else listing(taken_for)
-        if len(set(quiz.answers.values())) > 1:
+        if len(self._asked) > 1:
             flag_constant(builder, [given], "every query", where, output=answer)
 
     def pictures(self, item_id: str, where: Where) -> list[Picture]:

@@ -18,6 +18,7 @@ from visiontest.core.result import Result
 from visiontest.core.where import axis_value, check_count, choices
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.contour import GAPS, Moved, check_retained, depletion
+from visiontest.engine.narrowing import Narrowing
 from visiontest.tasks.contours.extraction import ContourKind, Polarity
 from visiontest.tasks.contours.misses import METRIC, RATE, Misses
 from visiontest.tasks.contours.queries import Query, QuerySetup, contour_choices
@@ -140,16 +141,21 @@ def contour_recognition(
     method = _method(setup, queries, repeats)
     builder = ResultBuilder("contour_recognition", dataset, {METRIC: RATE}, seed=seed, recipe=recipe, method=method)
     misses = Misses(dataset)
+    places: list[Any] = [
+        {"degradation": name, "retained": level}
+        for name, (degrade, own) in chosen.items()
+        for level in _distinct("retained", own or levels or (_DEPLETION_LEVELS if degrade is depletion else _LEVELS))
+    ]
     for sized in setups:
         bench = ContourQuiz(algorithms, dataset, setup=sized, queries=queries, seed=seed, jobs=jobs)
+        # A partial run has fewer queries, and all the references.
+        part = Narrowing(dataset.subset(bench.answers), seed, places)
+        part.mark(builder, bench.runner.algorithms)
         trials = [
             trial
-            for name, (degrade, own) in chosen.items()
-            for level in _distinct(
-                "retained", own or levels or (_DEPLETION_LEVELS if degrade is depletion else _LEVELS)
-            )
-            for item_id in bench.answers
-            for trial in sized.trials(item_id, name, level, repeats)
+            for place in part.places
+            for item_id in part.dataset.ids
+            for trial in sized.trials(item_id, place["degradation"], place["retained"], repeats)
         ]
         verdicts = bench.run(trials, description="contour recognition")
         axes: dict[str, Any] = {"diameter": sized.diameter} if is_axis else {}

@@ -125,7 +125,9 @@ def object_detection(
     recipe = {"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe()}
     run = None
     if live := {name: own for name, own in runner.algorithms.items() if name not in saved}:
-        run = Sweep(task, Runner(live, seed=seed, jobs=jobs), dataset, plan, repeats=repeats, areas=["ap"])
+        run = Sweep(
+            task, Runner(live, seed=seed, jobs=jobs), dataset, plan, repeats=repeats, areas=["ap"], whole=bool(saved)
+        )
         builder = run.record(recipe)
         _add_remarks(builder, run, rules)
     else:
@@ -135,7 +137,7 @@ def object_detection(
     for name, detections in found.items():
         _add_saved(builder, name, detections, dataset, truths, task)
     if run is not None and not saved:
-        return run.build(builder, partial(detection_views, task, plan))
+        return run.build(builder, partial(detection_views, task, run.plan))
 
     def pictures(item_id: str, where: Where) -> list[Picture]:
         if run is not None and where["algorithm"] not in saved:

@@ -147,7 +147,10 @@ def sweep(
 
     def views(result: Result) -> list[View]:
         judged = [name for name, metric in task.metrics.items() if name in result.metrics and metric.better]
-        return [*curve_views(result, plan, list(task.metrics)), *(worst_gallery(result, name) for name in judged[:1])]
+        return [
+            *curve_views(result, run.plan, list(task.metrics)),
+            *(worst_gallery(result, name) for name in judged[:1]),
+        ]
 
     return run.build(builder, views)
 

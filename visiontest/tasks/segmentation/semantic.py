@@ -109,6 +109,7 @@ def semantic_segmentation(
     plan = plan_for(runner.algorithms, degradations, severities, strengths, task.degradations)
     sweep = Sweep(task, runner, dataset, plan, repeats=repeats, areas=["miou"])
     builder = sweep.record({"degradations": users_own(plan.degradations), "repeats": repeats, **task._recipe()})
+    plan = sweep.plan
     confusions: dict[str, dict[str, Pairs]] = {name: {} for name in runner.algorithms}
     for group in sweep.groups:
         parts = confusions[group.entrant.algorithm]

@@ -24,6 +24,7 @@ from visiontest.degradations.condition import CLEAN, Condition
 from visiontest.degradations.degradation import Degraded
 from visiontest.engine.case import Case
 from visiontest.engine.constant import flag_constant
+from visiontest.engine.plan import Plan
 from visiontest.engine.sweep import Sweep
 from visiontest.engine.task import Task
 from visiontest.kinds import boundaries, label_map
@@ -267,10 +268,10 @@ def superpixel_stability(
         # All items that can tell must agree, since a sound algorithm may fall back on a grid for a faint image.
         outputs = [facts["outputs"] for _, facts in group.facts() if facts.get("can tell")]
         flag_constant(builder, outputs, "an image and all its changes", group.where, metrics=_AGREEMENT)
-    return sweep.build(builder, partial(_views, changes), {"count_search": searched_values(sweep)})
+    return sweep.build(builder, partial(_views, changes, sweep.plan), {"count_search": searched_values(sweep)})
 
 
-def _views(changes: Changes, result: Result) -> list[View]:
+def _views(changes: Changes, plan: Plan, result: Result) -> list[View]:
     """The paper's Fig. 1.6, and the boundaries that moved."""
     curves: list[View] = [
         Curve(
@@ -281,7 +282,7 @@ def _views(changes: Changes, result: Result) -> list[View]:
             x_label=f"{name} ({unit})" if unit else name,
         )
         for name, unit in changes.units.items()
-        if len(changes.plan.curves[name]) > 1
+        if len(plan.curves.get(name, ())) > 1
     ]
     worst = worst_gallery(result, "f_measure", count=max(1, 4 // len(result.algorithms)), title="Least stable images")
     return [*curves, *flagged_galleries(result), worst]

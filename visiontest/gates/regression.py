@@ -17,6 +17,7 @@ from visiontest.gates.baseline_comparison import CLAIM, Difference, compare
 from visiontest.gates.baseline_file import gated_metrics, is_partial_run
 from visiontest.gates.outcome import Outcome, conclude, require_result
 from visiontest.gates.overlap import overlap
+from visiontest.gates.partial import passed_over
 from visiontest.gates.references import Reference, find_reference
 from visiontest.gates.tolerances import Relative, Tolerance, check_tolerance
 from visiontest.gates.updating import staged_update
@@ -114,6 +115,8 @@ def assert_no_regression(
     AssertionError: no regression from baseline.json: 1 of 1 cell regressed; the worst is error, by 2 ...
     """
     __tracebackhide__ = True
+    if passed_over(result):
+        return
     require_result(result)
     run, partial_run = current_run(), is_partial_run()
     if partial_run:

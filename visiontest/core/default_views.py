@@ -2,7 +2,7 @@
 
 from visiontest.core.evidence import worst_gallery
 from visiontest.core.measurements import Measurements
-from visiontest.core.tabulate import plain_metrics
+from visiontest.core.tabulate import judged_metrics, plain_metrics
 from visiontest.core.views import Curve, View
 from visiontest.core.where import is_number
 
@@ -18,7 +18,7 @@ def default_views(result: Measurements) -> list[View]:
         if varying:
             ranks = {axis: (all(map(is_number, values)), len(values)) for axis, values in varying.items()}
             views.append(Curve(name, max(ranks, key=ranks.__getitem__)))
-    judged = [name for name in names if result.metrics[name].better and not result.metrics[name].timing]
+    judged = judged_metrics(result)
     if judged and result._study.pictures is not None:
         views.append(worst_gallery(result, judged[0]))
     return views

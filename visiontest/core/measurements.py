@@ -11,6 +11,8 @@ from typing import Any, Self, TypeVar
 
 from visiontest.base.errors import InputError, counted, listing, unknown
 from visiontest.core.cell import Cell, mean_cell
+from visiontest.core.dataset import Dataset
+from visiontest.core.image_properties import image_properties
 from visiontest.core.metric import Metric
 from visiontest.core.selection import Selection
 from visiontest.core.study import Failure, Flag, Study
@@ -38,10 +40,15 @@ class Measurements:
     # A call on clean input is listed once in `failures`, and here at the start of every degradation's curve.
     _every_failure: tuple[Failure, ...] = ()
     _controls_off: tuple[str, ...] = ()
+    # Only a result that was made in this process has it.
+    _dataset: Dataset | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_every_failure", self._every_failure or self.failures)
         object.__setattr__(self, "failures", self._once(self._every_failure))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_dataset": None}
 
     @property
     def protocol(self) -> str:
@@ -63,7 +70,12 @@ class Measurements:
         """How the result was made: protocol, version, dataset, seed, options and software."""
         study = self._study
         measured = {"protocol": study.protocol, "protocol version": study.version, "dataset": study.dataset}
-        return {**measured, "seed": study.seed, "options": dict(study.recipe), **study.provenance}
+        options = dict(study.recipe)
+        if isinstance(own := options.get("degradations"), Mapping):
+            # The recipe describes only the user's own, since the others may change without spoiling a baseline.
+            used = self._root.axes().get("degradation", [own[0] for own in options.get("within", ())])
+            options["degradations"] = dict.fromkeys(used, "built in") | dict(own)
+        return {**measured, "seed": study.seed, "options": options, **study.provenance}
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -343,6 +355,10 @@ class Measurements:
     @property
     def _root(self) -> Self:
         return self._whole or self
+
+    @cached_property
+    def _image_properties(self) -> dict[str, dict[str, float]]:
+        return {} if self._dataset is None else image_properties(self._dataset)
 
     @cached_property
     def _key(self) -> str:

@@ -9,8 +9,9 @@ from visiontest.core.default_views import default_views
 from visiontest.core.measurements import Measurements
 from visiontest.core.ranking import Ranking, rank
 from visiontest.core.result_file import VERSIONS, decode_measurements, result_text
-from visiontest.core.tabulate import as_html, as_text, long_table
-from visiontest.core.views import View
+from visiontest.core.tabulate import as_html, as_text, judged_metrics, long_table
+from visiontest.core.views import Gallery, View
+from visiontest.core.weak_groups import WeakGroup, weak_table, weakest
 from visiontest.formats.atomic import write_atomically
 from visiontest.formats.documents import read_document
 
@@ -80,13 +81,52 @@ class Result(Measurements):
         """
         return rank(self, metric, across=across, confidence=confidence)
 
+    def weakest(self, metric: str, /, *, baseline: "Result | None" = None, confidence: float = 0.95) -> list[WeakGroup]:
+        """The groups of items that score worse than the others, or fell further, by more than chance explains.
+
+        It tries each label, each value of the metadata (or a number's lowest and highest quarter), and the darkest,
+        brightest, blurriest, sharpest, smallest and largest quarter of the images. A loaded result has no images. Each
+        item counts with its mean over the selected conditions; a group needs five items.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name. It must have a better direction.
+        baseline : Result, optional
+            An earlier result, as from `vt.load_result`. Groups are then judged by how far they fell from it.
+        confidence : float
+            The chance that scores which have nothing to do with any group give no finding at all.
+
+        Returns
+        -------
+        list of WeakGroup
+            The clearest first. Each has `algorithm`, `by`, `name`, `items` and a corrected `p`, and these means of the
+            items' own values: `score`, `others` for the items outside it, and `before` for the baseline.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=range(30), labels=["cat"] * 10 + ["dog"] * 20)
+        >>> builder = vt.ResultBuilder("demo", dataset, {"right": vt.Metric(better="higher", rate=True)}, seed=0)
+        >>> builder.add_cell("right", dataset.ids, [0] * 8 + [1] * 22, algorithm="mine")
+        >>> print(*builder.build().weakest("right"))
+        class cat: 0.20 against 1.00 for the others, in 10 items
+        """
+        if not isinstance(baseline, Result | None):
+            raise InputError(f"baseline={baseline!r:.60} is not a Result. Pass vt.load_result(path).")
+        return weakest(self, metric, baseline, confidence)
+
     @cached_property
     def views(self) -> tuple[View, ...]:
         """The charts, tables and galleries of the whole run. They are made when first asked for."""
         if isinstance(self._whole, Result):
             return self._whole.views
         views = default_views if self._study.views is None else self._study.views
-        return tuple(views(self) if callable(views) else views)
+        shown = list(views(self) if callable(views) else views)
+        # A loaded result has this table among its saved views.
+        for metric in judged_metrics(self)[:1] if self._dataset is not None else ():
+            at = next((position for position, view in enumerate(shown) if isinstance(view, Gallery)), len(shown))
+            shown[at:at] = weak_table(self, metric)
+        return tuple(shown)
 
     def save(self, path: str | Path) -> None:
         """Write the result, with its views, as versioned JSON that `vt.load_result` reads.

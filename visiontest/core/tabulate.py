@@ -16,6 +16,11 @@ def plain_metrics(result: Measurements) -> list[str]:
     return [name for name, metric in result.metrics.items() if not metric.cutoff]
 
 
+def judged_metrics(result: Measurements) -> list[str]:
+    """Those that say how good an algorithm is. The first is the protocol's main one."""
+    return [name for name, metric in result.metrics.items() if metric.better and not (metric.timing or metric.cutoff)]
+
+
 def long_table(result: Measurements, *, per_item: bool = False) -> Table:
     """A row for each metric and cell, or for each item too."""
     axes, rows = list(result.axes()), []

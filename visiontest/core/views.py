@@ -3,7 +3,9 @@
 import base64
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +13,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visiontest.formats.images import encode_picture
+
+# The longest side of a large picture.
+LARGE_SIDE = 1280
+wants_detail = ContextVar("wants_detail", default=False)
+
+
+@contextmanager
+def in_detail(*, wanted: bool = True) -> Iterator[None]:
+    """Pictures that are made inside also get their large form, as the evidence of a failed gate does."""
+    token = wants_detail.set(wanted)
+    try:
+        yield
+    finally:
+        wants_detail.reset(token)
+
+
+def large_picture(image: ArrayLike) -> str:
+    return base64.b64encode(encode_picture(np.asarray(image), LARGE_SIDE, faithful=True)).decode()
 
 
 @dataclass(frozen=True)
@@ -192,11 +212,14 @@ class Picture:
         Text to show with it.
     verdict : {"right", "wrong"}, optional
         Frames the picture, in color and with a mark. By default it has neither.
+    large : str
+        A WebP or JPEG file, in base64, for the report's large view. Pictures for a failed gate get one by themselves.
     """
 
     data: str
     caption: str = ""
     verdict: Literal["right", "wrong"] | None = None
+    large: str = field(default="", compare=False, repr=False)
 
     @classmethod
     def of(
@@ -220,7 +243,8 @@ class Picture:
         Picture
             Held as WebP. It is lossy where that makes it far smaller, as for photographs.
         """
-        return cls(base64.b64encode(encode_picture(np.asarray(image), size)).decode(), caption, verdict)
+        data = base64.b64encode(encode_picture(np.asarray(image), size)).decode()
+        return cls(data, caption, verdict, large_picture(image) if wants_detail.get() else "")
 
     @classmethod
     def of_points(

@@ -8,6 +8,7 @@ import numpy as np
 from visiontest.core.result import Result
 from visiontest.core.views import Curve, Matrix, Table, View
 from visiontest.core.where import in_words, where_key, without
+from visiontest.core.wording import LEVELS
 from visiontest.degradations.corruptions.published import BESIDE_PUBLISHED
 from visiontest.degradations.corruptions.suite import SEVERITIES, Corruption
 from visiontest.degradations.degradation import Degradation
@@ -32,6 +33,16 @@ def curve_views(result: Result, plan: Plan, metrics: Sequence[str]) -> list[View
             label = plan.degradations[str(degradation)].unit
             views.append(Curve(name, "strength", where={"degradation": degradation}, x_label=label))
     return [*summary_views(result), *views, *_strengths(plan)]
+
+
+def level_details(plan: Plan) -> dict[str, Any]:
+    """For a result's `details`, from which its conditions are put into words."""
+    levels = {}
+    for name, own in plan.degradations.items():
+        if not _keeps_published_severities(own):
+            strengths = {f"{at:g}": own.strength(at) for at in plan.curves[name] if at and plan.axis == "severity"}
+            levels[name] = {"unit": own.unit, **({"strengths": strengths} if strengths else {})}
+    return {LEVELS: levels} if levels else {}
 
 
 def summary_views(result: Result) -> list[View]:

@@ -112,16 +112,22 @@ def to_uint8(image: NDArray[Any]) -> NDArray[np.uint8]:
     return np.rint(np.clip(np.nan_to_num(image / top), 0, 1) * 255).astype(np.uint8)
 
 
-def encode_picture(image: NDArray[Any], longest_side: int) -> bytes:
-    """A small WebP file for a report: exact, unless losing a little makes it far smaller, as for photographs."""
+def encode_picture(image: NDArray[Any], longest_side: int, *, faithful: bool = False) -> bytes:
+    """A small WebP file for a report: exact, unless losing a little makes it far smaller, as for photographs.
+
+    A `faithful` one is exact up to 200 kB. Beyond that it is a fine JPEG, as lossy WebP blurs the noise in color.
+    """
     pixels = to_uint8(image)
     picture = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
     picture.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     exact, lossy = io.BytesIO(), io.BytesIO()
     picture.save(exact, "WEBP", lossless=True)
-    if exact.tell() < 8_000:
+    if exact.tell() < (200_000 if faithful else 8_000) or (faithful and picture.has_transparency_data):
         return exact.getvalue()
-    picture.save(lossy, "WEBP", quality=75)
+    if faithful:
+        picture.save(lossy, "JPEG", quality=96, subsampling=0)
+    else:
+        picture.save(lossy, "WEBP", quality=75)
     return (lossy if lossy.tell() * 1.5 < exact.tell() else exact).getvalue()
 
 

@@ -1,12 +1,13 @@
 """A picture in the making. Marks are drawn after resizing, so that thin ones stay visible."""
 
-from typing import Literal, Self
+from dataclasses import replace
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from visiontest.core.arrays import Array, Floats, Mask, Shape
-from visiontest.core.views import Picture
+from visiontest.core.views import LARGE_SIDE, Picture, in_detail, large_picture, wants_detail
 from visiontest.formats.images import to_uint8
 
 Color = tuple[int, int, int]
@@ -19,50 +20,72 @@ SIDE = 320
 _TONES = {"pale": (170, 1 / 3), "dim": (0, 0.7)}
 
 
-class Sheet:
-    """An image at most `side` pixels long, to draw on in the image's own coordinates. A `tone` turns it gray."""
+class _Canvas(NamedTuple):
+    picture: Image.Image
+    scale: float
 
-    def __init__(self, image: Array, *, side: int = SIDE, tone: Literal["pale", "dim"] | None = None) -> None:
+    @classmethod
+    def of(cls, image: Array, side: int, least: int, tone: str | None) -> Self:
+        """At most `side` pixels long. A small image is enlarged by a whole factor, to no more than `least`."""
         pixels = to_uint8(image)
-        self._picture = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels).convert("RGB")
-        self._picture.thumbnail((side, side), Image.Resampling.LANCZOS)
-        times = max(1, min(side, SIDE) // max(image.shape[:2]))
-        self._picture = self._picture.resize((self._picture.width * times, self._picture.height * times), 0)
+        picture = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels).convert("RGB")
+        picture.thumbnail((side, side), Image.Resampling.LANCZOS)
+        times = max(1, least // max(image.shape[:2]))
+        picture = picture.resize((picture.width * times, picture.height * times), 0)
         if tone is not None:
             black, contrast = _TONES[tone]
-            self._picture = self._picture.convert("L").point(lambda gray: black + gray * contrast).convert("RGB")
-        self._scale = max(self._picture.size) / max(image.shape[:2])
+            picture = picture.convert("L").point(lambda gray: black + gray * contrast).convert("RGB")
+        return cls(picture, max(picture.size) / max(image.shape[:2]))
+
+    def placed(self, points: Floats) -> list[list[float]]:
+        return np.clip((points + 0.5) * self.scale - 0.5, -1e4, 1e4).tolist()
+
+
+class Sheet:
+    """An image at most `side` pixels long, to draw on in the image's own coordinates. A `tone` turns it gray.
+
+    For the evidence of a failed gate, everything is also drawn on a large copy.
+    """
+
+    def __init__(self, image: Array, *, side: int = SIDE, tone: Literal["pale", "dim"] | None = None) -> None:
+        sides = [side, max(side, LARGE_SIDE)] if wants_detail.get() else [side]
+        self._canvases = [_Canvas.of(image, own, min(side, SIDE), tone) for own in sides]
 
     @classmethod
     def white(cls, shape: Shape, *, side: int = SIDE) -> Self:
         return cls(np.full(shape[:2], 255, np.uint8), side=side)
 
     def fill(self, mask: Mask, color: Color) -> Self:
-        resampling = Image.Resampling.NEAREST if self._scale >= 1 else Image.Resampling.BILINEAR
-        cover = np.asarray(Image.fromarray(mask.astype(np.float32)).resize(self._picture.size, resampling))
-        self._picture.paste(color, mask=Image.fromarray(to_uint8(cover / min(self._scale, 1))))
+        for picture, scale in self._canvases:
+            resampling = Image.Resampling.NEAREST if scale >= 1 else Image.Resampling.BILINEAR
+            cover = np.asarray(Image.fromarray(mask.astype(np.float32)).resize(picture.size, resampling))
+            picture.paste(color, mask=Image.fromarray(to_uint8(cover / min(scale, 1))))
         return self
 
     def dots(self, points: Floats, color: Color, radius: float = 2) -> Self:
-        pen = ImageDraw.Draw(self._picture)
-        for point in self._placed(points):
-            pen.circle(point, radius, color)
+        for canvas in self._canvases:
+            pen = ImageDraw.Draw(canvas.picture)
+            for point in canvas.placed(points):
+                pen.circle(point, radius, color)
         return self
 
     def strokes(self, paths: Floats, color: Color, width: int = 2) -> Self:
         """`paths` is paths × points × 2."""
-        pen = ImageDraw.Draw(self._picture)
-        for path in paths:
-            pen.line([tuple(point) for point in self._placed(path)], color, width)
+        for canvas in self._canvases:
+            pen = ImageDraw.Draw(canvas.picture)
+            for path in paths:
+                pen.line([tuple(point) for point in canvas.placed(path)], color, width)
         return self
 
     def tag(self, point: Floats, text: str, color: Color) -> Self:
         """Black words on a colored ground, above the point and inside the picture."""
-        pen, font = ImageDraw.Draw(self._picture), ImageFont.load_default(11)
-        (x, y), width, height = self._placed(point[None])[0], pen.textlength(text, font) + 3, 13
-        x, y = max(min(x - 1, self._picture.width - width), 0), min(max(y - height, 0), self._picture.height - height)
-        pen.rectangle((x, y, x + width, y + height), color)
-        pen.text((x + 2, y), text, "black", font)
+        for canvas in self._canvases:
+            picture, font = canvas.picture, ImageFont.load_default(11)
+            pen = ImageDraw.Draw(picture)
+            (x, y), width, height = canvas.placed(point[None])[0], pen.textlength(text, font) + 3, 13
+            x, y = max(min(x - 1, picture.width - width), 0), min(max(y - height, 0), picture.height - height)
+            pen.rectangle((x, y, x + width, y + height), color)
+            pen.text((x + 2, y), text, "black", font)
         return self
 
     def errors(self, hits: Mask, misses: Mask, false_alarms: Mask, ignored: Mask, caption: str) -> Picture:
@@ -74,7 +97,7 @@ class Sheet:
 
     def picture(self, caption: str, verdict: Literal["right", "wrong"] | None = None, *, side: int = 0) -> Picture:
         """Shrinking to a smaller `side` smooths the strokes."""
-        return Picture.of(np.asarray(self._picture), caption, verdict=verdict, size=side or max(self._picture.size))
-
-    def _placed(self, points: Floats) -> list[list[float]]:
-        return np.clip((points + 0.5) * self._scale - 0.5, -1e4, 1e4).tolist()
+        small, *large = (np.asarray(canvas.picture) for canvas in self._canvases)
+        with in_detail(wanted=False):
+            picture = Picture.of(small, caption, verdict=verdict, size=side or max(small.shape[:2]))
+        return replace(picture, large=large_picture(large[0])) if large else picture

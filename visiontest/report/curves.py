@@ -10,6 +10,7 @@ from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.views import Curve
 from visiontest.core.where import Where, in_words, is_number, where_key, without
+from visiontest.core.wording import capitalized, spoken
 from visiontest.gates.outcome import Check
 from visiontest.report.record import GateRecord
 from visiontest.report.specs import Axis, Chart, Rows
@@ -17,13 +18,11 @@ from visiontest.stats.intervals import Interval, interval
 
 # Each interval of a pooled score takes a thousand reductions.
 _MOST_POOLED_INTERVALS = 60
-_ACRONYMS = {word.lower(): word for word in ("IoU", "PSNR", "SSIM", "ROC", "ODS", "OIS", "DCG", "nDCG", "ANMRR")}
 
 
 def heading(name: str) -> str:
     """`edge_roc` as `Edge ROC`."""
-    text = " ".join(_ACRONYMS.get(word, word) for word in name.split("_"))
-    return text if text.partition(" ")[0] in _ACRONYMS.values() else text[:1].upper() + text[1:]
+    return capitalized(spoken(name))
 
 
 def shown_interval(cell: Cell, cells_in_view: int = 1) -> Interval | None:
@@ -138,4 +137,5 @@ def _chart(curve: Curve, first: Cell, marks: Mapping[str, Rows], colors: Mapping
         ),
         marks=marks,
         colors=colors,
+        degradation=str(condition.get("degradation", "")),
     )

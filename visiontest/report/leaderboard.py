@@ -1,5 +1,6 @@
 """Each algorithm's score on each metric, over all conditions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,8 +11,12 @@ from visiontest.core.result import Result
 from visiontest.core.tabulate import plain_metrics
 from visiontest.core.views import Table
 from visiontest.core.where import AxisValue, Where, agrees
+from visiontest.core.wording import is_clean
+from visiontest.report.changes import Changes, change_from
 from visiontest.report.curves import shown_interval
 from visiontest.stats.intervals import Interval
+
+_COLUMNS_IN_VIEW = 8
 
 
 @dataclass
@@ -20,6 +25,10 @@ class Standing:
     interval: Interval | None
     flagged: bool
     best: bool = False
+    # From the baseline.
+    change: float | None = None
+    # The same on clean input alone, where the score is a mean over more.
+    clean: "Standing | None" = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,23 @@ class Leaderboard:
     rows: list[LeaderboardRow]
     caption: str
 
+    @property
+    def compares(self) -> bool:
+        standings = [own for row in self.rows for mean in row.standings.values() for own in (mean, mean.clean)]
+        return any(own and own.change is not None for own in standings)
+
+    def has_clean(self, metric: str) -> bool:
+        return any(row.standings[metric].clean for row in self.rows if metric in row.standings)
+
+    def pages(self, first: Sequence[str]) -> list[list[str]]:
+        """The metrics in groups that fit a screen, starting with those of `first`."""
+        pages: list[list[str]] = [[]]
+        for name in dict.fromkeys(name for name in (*first, *self.metrics) if name in self.metrics):
+            if sum(1 + self.has_clean(own) for own in (*pages[-1], name)) > _COLUMNS_IN_VIEW:
+                pages.append([])
+            pages[-1].append(name)
+        return pages
+
     def table(self) -> Table:
         rows = [
             [row.algorithm, *row.condition, metric, standing.score, *(standing.interval or (None, None))]
@@ -48,7 +74,8 @@ class Leaderboard:
         return Table("Leaderboard", columns, rows, caption=self.caption)
 
 
-def leaderboard(result: Result) -> Leaderboard:
+def leaderboard(result: Result, changes: Changes | None = None) -> Leaderboard:
+    changes = changes or Changes(result, [])
     metrics = {name: result.metrics[name] for name in plain_metrics(result)}
     varying = [axis for axis, values in result.axes().items() if axis != "algorithm" and len(values) > 1]
     apart = [axis for axis in varying if any(axis in metric.separate for metric in metrics.values())]
@@ -60,12 +87,20 @@ def leaderboard(result: Result) -> Leaderboard:
         for key, cells in groups.items():
             row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), LeaderboardRow(str(key[0]), key[1:]))
             flagged = _flagged(result, name, dict(zip(("algorithm", *apart), key, strict=True)))
-            row.standings[name] = Standing(*_overall(cells, len(groups)), flagged)
+            standing = row.standings[name] = _standing(name, cells, len(groups), flagged, changes)
+            clean = [cell for cell in cells if is_clean(result._study, cell.where)]
+            if 0 < len(clean) < len(cells) and not metrics[name].timing:
+                standing.clean = _standing(name, clean, len(groups), flagged, changes)
     signs = {name: metric.sign for name, metric in metrics.items() if metric.better}
     rows = [row for contest in contests.values() for row in _ranked(list(contest.values()), signs)]
     averaged = [axis for axis in varying if axis not in apart]
     caption = f"Means over {' and '.join(averaged)}" if averaged else "Scores"
     return Leaderboard(apart, list(metrics), rows, f"{caption}, with 95% intervals over items.")
+
+
+def _standing(metric: str, cells: list[Cell], rows: int, flagged: bool, changes: Changes) -> Standing:
+    score, interval = _overall(cells, rows)
+    return Standing(score, interval, flagged, change=change_from(changes.baseline(metric, *cells), score))
 
 
 def _flagged(result: Result, metric: str, where: Where) -> bool:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,26 +14,37 @@ from markupsafe import Markup
 
 from visiontest.base.errors import counted, listing
 from visiontest.core.result import Result
-from visiontest.core.tabulate import show, wide_table
-from visiontest.core.views import Gallery, Picture, Table, View
-from visiontest.core.where import in_words, is_number
+from visiontest.core.tabulate import judged_metrics, show
+from visiontest.core.views import Curve, Gallery, Table, View
+from visiontest.core.where import Where, is_number
+from visiontest.core.wording import capitalized, condition_words, spoken
 from visiontest.formats.atomic import write_atomically
+from visiontest.report.assets import Assets
+from visiontest.report.changes import Changes, all_scores, signed
 from visiontest.report.converter import ChartError, Converter
 from visiontest.report.curves import heading
 from visiontest.report.drawing import inline_svg, script_data, vega_bundle
+from visiontest.report.facts import facts
 from visiontest.report.figures import chart_problem, charts_missing, run_colors, view_specs
+from visiontest.report.heat_map import heat_map
 from visiontest.report.leaderboard import leaderboard
-from visiontest.report.record import GateRecord, ResultRecord, RunRecord
+from visiontest.report.record import DOUBTS, GateRecord, ResultRecord, RunRecord
 from visiontest.report.text import printable
-from visiontest.report.verdicts import verdicts
+from visiontest.report.verdicts import short_name, verdicts
 
 _MOST_PANELS = 36
+# In a report with more results than this, those that need no attention start folded.
+_FEW_RESULTS = 3
+_SCRIPTS = ("page.js", "tables.js", "viewer.js", "charts.js")
+_COMMAND = re.compile(r"(.*?:) ((?:pytest|python|visiontest) .*|vt\..*)", re.DOTALL)
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
 @dataclass(frozen=True)
 class _Figure:
     title: str
+    key: str
+    degradation: str
     svg: Markup
     spec: Markup
     caption: str
@@ -52,10 +64,14 @@ def templates() -> jinja2.Environment:
     )
     environment.filters |= {
         "show": show,
-        "in_words": in_words,
+        "spoken": spoken,
+        "capitalized": capitalized,
+        "signed": signed,
+        "facts": facts,
+        "short_name": short_name,
+        "split_command": _split_command,
         "listing": listing,
         "counted": counted,
-        "data_url": _data_url,
     }
     environment.tests["numeric"] = is_number
     return environment
@@ -68,8 +84,10 @@ def write_page(results: Iterable[Result] | RunRecord, path: Path) -> list[str]:
     return missing
 
 
-def report_section(record: RunRecord) -> tuple[str, list[str]]:
-    """The HTML, and lines that say what it lacks."""
+def report_section(
+    record: RunRecord, *, in_pytest: bool = False, assets: Assets | None = None
+) -> tuple[str, list[str]]:
+    """The HTML, and lines that say what it lacks. `in_pytest` says that pytest-html's table of tests follows."""
     gates = record.ordered_gates()
     entries = sorted(
         record.ordered_results(), key=lambda e: not any(g.status == "failed" for g in record.gates_of(e.key))
@@ -78,21 +96,25 @@ def report_section(record: RunRecord) -> tuple[str, list[str]]:
         drawer = _Drawer(run_colors(record), converter)
         sections = [_section(entry, record, drawer) for entry in entries]
         blocks = [drawer.blocks(record.own_views(gate), _result_of(gate, record), [gate]) for gate in gates]
-        page = _render(record, gate_blocks=blocks, sections=sections, colors=drawer.colors, bundle=drawer.bundle())
+        parts = {"gate_blocks": blocks, "sections": sections, "colors": drawer.colors, "bundle": drawer.bundle()}
+    _name_sections(sections)
+    page = _render(record, assets or Assets(), in_pytest=in_pytest, **parts)
     return page, charts_missing(drawer.problems, "the HTML report")
 
 
 def verdict_section(record: RunRecord) -> str:
     """The verdicts alone, which need nothing to be drawn."""
-    return _render(record, gate_blocks=[[]] * len(record.gates), sections=[], colors={}, bundle="")
+    blocks: list[list[Any]] = [[]] * len(record.gates)
+    return _render(record, Assets(), in_pytest=True, gate_blocks=blocks, sections=[], colors={}, bundle="")
 
 
-def _render(record: RunRecord, **parts: Any) -> str:
-    template = templates().get_template("report.html")
-    style, script = (Markup((_TEMPLATES / name).read_text("utf-8")) for name in ("report.css", "report.js"))
-    return template.render(
-        record=record, gates=record.ordered_gates(), verdicts=verdicts(record), style=style, script=script, **parts
-    )
+def _render(record: RunRecord, assets: Assets, **parts: Any) -> str:
+    style = (_TEMPLATES / "report.css").read_text("utf-8")
+    script = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in _SCRIPTS)
+    parts |= {"record": record, "gates": record.ordered_gates(), "verdicts": verdicts(record), "assets": assets}
+    page = templates().get_template("report.html").render(style=Markup(style), script=Markup(script), **parts)
+    assets.write()
+    return page
 
 
 def _result_of(gate: GateRecord, record: RunRecord) -> Result | None:
@@ -108,17 +130,56 @@ def _section(entry: ResultRecord, record: RunRecord, drawer: "_Drawer") -> dict[
         else view
         for view in result.views
     ]
+    changes = Changes(result, gates)
+    # The metric that a failure is about comes first everywhere.
+    leading = [name for gate in gates if gate.outcome.explanation.lead for name in gate.outcome.explanation.metrics[:1]]
+    heat = heat_map(result, [name for name in leading if name in result.metrics] + judged_metrics(result), changes)
+    curves = [view for view in views if heat and isinstance(view, Curve)]
+    others = [view for view in views if not (heat and (isinstance(view, Curve) or heat.replaces(view)))]
+    board, several = leaderboard(result, changes), len(result.algorithms) > 1
+
+    def words(where: Where) -> str:
+        return condition_words(result._study, where, name_algorithm=several)
+
+    status = gates[0].status if gates else ""
     return {
         "key": entry.key,
-        "title": heading(result.protocol),
+        "protocol": heading(result.protocol),
         "result": result,
         "study": result._study,
         "selection": "; ".join(result._steps),
-        "tests": record.tests_of(entry.key),
-        "leaderboard": leaderboard(result),
-        "blocks": drawer.blocks(views, result, gates),
-        "scores": wide_table(result),
+        "tests": list(dict.fromkeys([gate.test for gate in gates] or record.tests_of(entry.key))),
+        "status": status,
+        "open": len(record.results) <= _FEW_RESULTS or status in ("failed", *DOUBTS),
+        "words": words,
+        "flags": result._once(result.flags),
+        "leaderboard": board,
+        "pages": board.pages(leading),
+        "heat": heat,
+        "curves": drawer.blocks(curves, result, gates),
+        "blocks": drawer.blocks(others, result, gates),
+        "scores": all_scores(result, changes),
     }
+
+
+def _name_sections(sections: Sequence[dict[str, Any]]) -> None:
+    """By their tests. Names that would be alike get the file, then the dataset and the algorithms, then a number."""
+    for section in sections:
+        section["title"] = short_name(next(iter(section["tests"]), "")) or section["protocol"]
+    additions = (
+        lambda section: next(iter(section["tests"]), "").partition("::")[0],
+        lambda section: section["protocol"],
+        lambda section: section["study"].dataset,
+        lambda section: ", ".join(section["result"].algorithms),
+        lambda section: str(sections.index(section) + 1),
+    )
+    for addition in additions:
+        alike: dict[str, list[dict[str, Any]]] = {}
+        for section in sections:
+            alike.setdefault(section["title"], []).append(section)
+        for group in alike.values():
+            for section in group if len(set(map(addition, group))) > 1 else ():
+                section["title"] += f" · {addition(section)}"
 
 
 class _Drawer:
@@ -164,11 +225,16 @@ class _Drawer:
         self.drawn += 1
         svg = problem = ""
         try:
-            svg = inline_svg(spec, f"vt{self.drawn}", self._converter)
+            # The page has the title as text, which wraps.
+            untitled = {name: part for name, part in spec.items() if name != "title"}
+            svg = inline_svg(untitled, f"vt{self.drawn}", self._converter)
         except ChartError as error:
             self.problems.append(problem := chart_problem(error))
-        return _Figure(spec["title"]["text"], Markup(svg), Markup(script_data(spec)), caption, problem)
+        title, key = spec["title"]["text"].replace("\n", " "), " ".join(spec["title"].get("subtitle", ()))
+        degradation = spec.get("usermeta", {}).get("degradation", "")
+        return _Figure(title, key, degradation, Markup(svg), Markup(script_data(spec)), caption, problem)
 
 
-def _data_url(picture: Picture) -> str:
-    return f"data:image/{'webp' if picture.data.startswith('UklGR') else 'png'};base64,{picture.data}"
+def _split_command(remark: str) -> tuple[str, str]:
+    """The words, and the command that they end with, if any."""
+    return (found[1], found[2]) if (found := _COMMAND.fullmatch(remark)) else (remark, "")

@@ -8,6 +8,7 @@ from typing import Any
 from visiontest.base.errors import counted
 from visiontest.core.result import Result
 from visiontest.core.views import Gallery, View, from_plain, to_plain
+from visiontest.gates.explanation import Explanation
 from visiontest.gates.outcome import Check, Outcome
 
 # What became of a gate's failure. It failed its test; it was expected by `xfail`; it was provoked under
@@ -150,6 +151,7 @@ def encode_gate(gate: GateRecord) -> dict[str, Any]:
         "claim": outcome.claim,
         "summary": outcome.summary,
         "warnings": list(outcome.warnings),
+        "explanation": to_plain(vars(outcome.explanation)),
         "checks": [to_plain({**vars(check), "where": dict(check.where)}) for check in outcome.checks],
         **{name: to_plain(getattr(outcome, name)) for name in _PLAIN_FIELDS},
     }
@@ -163,6 +165,7 @@ def decode_gate(plain: Mapping[str, Any]) -> GateRecord:
         claim=plain["claim"],
         summary=plain["summary"],
         warnings=plain.get("warnings", ()),
+        saved_explanation=Explanation(**from_plain(plain.get("explanation")) or {}),
         checks=[Check(**from_plain(check)) for check in plain["checks"]],
         **{name: from_plain(plain[name]) for name in _PLAIN_FIELDS},
     )

@@ -1,6 +1,7 @@
 """Vega-Lite specifications. Users' text goes in only as data and titles, never into an expression."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -32,7 +33,7 @@ _CONFIG = {
         "tickCount": 6,
     },
     "legend": {"orient": "bottom", "labelFontSize": 12, "labelLimit": 170, "symbolOpacity": 1, "offset": 10},
-    "title": {"anchor": "start", "fontSize": 13, "color": _INK, "subtitleColor": "#59636e", "limit": WIDTH - 10},
+    "title": {"anchor": "start", "fontSize": 13, "color": _INK, "subtitleColor": "#59636e", "lineBreak": "\n"},
 }
 _CROSS = "M-1,-1L1,1M-1,1L1,-1"
 _MARKS: dict[str, list[Spec]] = {
@@ -72,6 +73,8 @@ class Chart:
     marks: Mapping[str, Rows]
     colors: Mapping[str, str]
     subtitle: Sequence[str] = field(default_factory=list)
+    # The one that it is about, if any, so that a heat map can lead to it.
+    degradation: str = ""
 
 
 def chart_spec(chart: Chart) -> Spec:
@@ -122,6 +125,7 @@ def chart_spec(chart: Chart) -> Spec:
         **_frame(chart.title, chart.subtitle, height),
         "datasets": {kind: [{**row, "order": i} for i, row in enumerate(some)] for kind, some in marks.items()},
         "params": [{"name": "hidden", "value": []}],
+        "usermeta": {"degradation": chart.degradation},
         "layer": layers or [{"data": {"values": []}, "mark": "point"}],
     }
 
@@ -188,8 +192,9 @@ def _has_lines(marks: Mapping[str, Rows]) -> bool:
 
 
 def _frame(title: str, subtitle: Sequence[str], height: int) -> Spec:
+    below = [line for text in subtitle for line in textwrap.wrap(text, 70)]
     return {
-        "title": {"text": title, **({"subtitle": list(subtitle)} if subtitle else {})},
+        "title": {"text": textwrap.fill(title, 54), **({"subtitle": below} if below else {})},
         "width": WIDTH,
         "height": height,
         "autosize": {"type": "fit", "contains": "padding"},

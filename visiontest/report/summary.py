@@ -2,14 +2,14 @@
 
 import itertools
 
-from visiontest.base.errors import listing
-from visiontest.core.where import in_words
+from visiontest.base.errors import counted, listing
+from visiontest.gates.outcome import Check
 from visiontest.report.record import DOUBTS, GateRecord, RunRecord
 from visiontest.report.tables import markdown_text
 from visiontest.report.text import printable, shortened
 from visiontest.report.verdicts import Verdict, verdicts
 
-_MOST_ROWS, _MOST_DETAILS, _MOST_CHANGES, _MOST_WARNINGS = 20, 6, 8, 4
+_MOST_ROWS, _MOST_DETAILS, _MOST_CHANGES, _MOST_FOLDED, _MOST_WARNINGS = 20, 6, 8, 30, 4
 _LONGEST, _LONGEST_FINDING = 220, 1000
 # GitHub refuses a comment of more than 65,536 characters.
 _ROOM_FOR_ROWS, _ROOM_FOR_DETAILS = 40_000, 20_000
@@ -30,7 +30,10 @@ def markdown_summary(record: RunRecord) -> str:
     if len(every) > len(rows):
         lines += [f"{len(every) - len(rows)} more are in the report.", ""]
     details = ["\n".join(details) for gate in record.ordered_gates() if (details := _details(gate))]
-    return "\n".join(lines + _fitting(details[:_MOST_DETAILS], _ROOM_FOR_DETAILS))
+    shown = _fitting(details[:_MOST_DETAILS], _ROOM_FOR_DETAILS)
+    if len(details) > len(shown):
+        shown.append(f"The changes under {counted(len(details) - len(shown), 'more gate')} are in the report.\n")
+    return "\n".join(lines + shown)
 
 
 def _fitting(texts: list[str], room: int) -> list[str]:
@@ -38,7 +41,8 @@ def _fitting(texts: list[str], room: int) -> list[str]:
 
 
 def _row(verdict: Verdict) -> str:
-    finding = [_text(verdict.finding, _finding_length(verdict))]
+    finding = [f"**{_text(verdict.lead, _LONGEST_FINDING)}**"] if verdict.lead else []
+    finding += [_text(verdict.finding, _finding_length(verdict))]
     finding += [f"**Warning:** {_text(warning, _LONGEST_FINDING)}" for warning in _warnings(verdict)]
     status = f"{_SIGNS.get(verdict.status, _NEUTRAL)} {verdict.status}"
     return f"| {status} | {_text(verdict.test)} | {_text(verdict.claim)} | {'<br>'.join(finding)} |"
@@ -57,19 +61,36 @@ def _warnings(verdict: Verdict) -> list[str]:
 def _details(gate: GateRecord) -> list[str]:
     outcome = gate.outcome
     notable = [c for c in outcome.checks if c.change or (not c.passed and gate.fate in ("failed", "caught"))]
-    notable.sort(key=lambda check: (check.passed, check.change))
     broken = outcome.baseline.get("broken")
     if not notable and not broken:
         return []
     lines = [f"### {_text(gate.test)}: {_text(outcome.claim)}", ""]
-    for check in notable[:_MOST_CHANGES]:
-        word = "failed" if not check.passed else "better" if check.change > 0 else "worse"
-        lines.append(f"- **{word}** at {_text(in_words(check.where))}: {_text(check.text)}")
-    if len(notable) > _MOST_CHANGES:
-        lines.append(f"- and {len(notable) - _MOST_CHANGES} more")
+    lines += [f"**{_text(lead, _LONGEST_FINDING)}**", ""] if (lead := outcome.explanation.lead) else []
+    groups = outcome.explanation.by_condition(notable)
+    listed = [_change(gate, group) for group in groups[: _MOST_CHANGES + _MOST_FOLDED]]
+    listed += [f"- and {len(groups) - len(listed)} more in the report"] if len(groups) > len(listed) else []
+    lines += listed[:_MOST_CHANGES]
+    if folded := listed[_MOST_CHANGES:]:
+        lines += [
+            "",
+            f"<details><summary>and {len(groups) - _MOST_CHANGES} more</summary>",
+            "",
+            *folded,
+            "",
+            "</details>",
+        ]
     if broken:
         lines += ["", f"Newly broken or worse: {_text(listing(broken))}"]
     return [*lines, ""]
+
+
+def _change(gate: GateRecord, checks: list[Check]) -> str:
+    """One line for the checks of one condition."""
+    first, *others = checks
+    word = "failed" if not first.passed else "better" if first.change > 0 else "worse"
+    condition = gate.outcome.explanation.condition(first.where)
+    also = f" (also {_text(listing([check.metric for check in others], 3))})" if others else ""
+    return f"- **{word}**{f', {_text(condition)}' if condition else ''}: {_text(first.text)}{also}"
 
 
 def terminal_rows(record: RunRecord, most: int = 15) -> list[tuple[str, str]]:
@@ -80,7 +101,8 @@ def terminal_rows(record: RunRecord, most: int = 15) -> list[tuple[str, str]]:
     for verdict in every[:most]:
         finding = shortened(verdict.finding.partition("\n")[0], _finding_length(verdict))
         text = f"{verdict.claim}: {finding}" if verdict.claim else finding
-        lines.append((verdict.status, f"{verdict.status:<9} {verdict.short_test:<{width}}  {text}"))
+        lines.append((verdict.status, f"{verdict.status:<9} {verdict.short_test:<{width}}  {verdict.lead or text}"))
+        lines += [(verdict.status, f"{'':<9} {text}")] if verdict.lead else []
         lines += [(verdict.status, f"{'':<9} Warning: {warning}") for warning in _warnings(verdict)]
     if len(every) > most:
         lines.append(("", f"and {len(every) - most} more; -v shows them"))

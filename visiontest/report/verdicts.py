@@ -11,6 +11,10 @@ _CAUGHT = (
 )
 
 
+def short_name(test: str) -> str:
+    return test.partition("::")[2] or test
+
+
 @dataclass(frozen=True)
 class Verdict:
     """A gate, a test that went wrong, or the tests that were skipped for one reason."""
@@ -24,11 +28,15 @@ class Verdict:
 
     @property
     def short_test(self) -> str:
-        return self.test.partition("::")[2] or self.test
+        return short_name(self.test)
 
     @property
     def claim(self) -> str:
         return self.gate.outcome.claim if self.gate else ""
+
+    @property
+    def lead(self) -> str:
+        return self.gate.outcome.explanation.lead if self.gate else ""
 
     @property
     def warnings(self) -> list[str]:
@@ -41,7 +49,7 @@ def verdicts(record: RunRecord) -> list[Verdict]:
     """The worst first."""
     rows = [Verdict("error", test, message) for test, message in sorted(record.errors.items())]
     rows += [
-        Verdict(gate.status, gate.test, gate.outcome.summary, gate, number)
+        Verdict(gate.status, gate.test, gate.outcome.explanation.plain(gate.outcome.summary), gate, number)
         for number, gate in enumerate(record.ordered_gates())
     ]
     by_reason: dict[str, list[str]] = {}

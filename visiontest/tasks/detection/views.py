@@ -9,6 +9,7 @@ from visiontest.core.evidence import worst_gallery
 from visiontest.core.result import Result
 from visiontest.core.views import Table, View
 from visiontest.core.where import in_words, without
+from visiontest.core.wording import CLEAN, condition_words
 from visiontest.engine.plan import Plan
 from visiontest.engine.views import curve_views
 from visiontest.tasks.detection import reductions
@@ -24,9 +25,7 @@ def detection_views(task: Detection, plan: Plan, result: Result) -> list[View]:
 def _errors(task: Detection, result: Result) -> Table:
     rows = []
     for cell in result._once(result.cells("ap")):
-        place = without(cell.where, "algorithm")
-        is_clean = result._study.clean_key(cell.where) is not None
-        words = in_words(without(place, "degradation", "severity", "strength") if is_clean else place) or "clean"
+        words = condition_words(result._study, cell.where, name_algorithm=False) or CLEAN
         counts = reductions.counts(cell.rows).sum(axis=0)[: len(reductions.CAUSES) + 1]
         rows.append([cell.where["algorithm"], words, cell.score, *counts.tolist()])
     caption = (

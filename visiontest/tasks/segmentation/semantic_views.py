@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from visiontest.core.confusion import confusion_matrix
 from visiontest.core.views import Matrix, Table, View
 from visiontest.tasks.segmentation.class_list import UNNAMED, ClassList
 from visiontest.tasks.segmentation.counting import Confusion
@@ -11,7 +12,7 @@ from visiontest.tasks.segmentation.counting import Confusion
 # The pixels of each pair of a true class and a found one.
 Pairs = Counter[tuple[int, int]]
 CLEAN_PART = "clean"
-_MOST_CLASSES_DRAWN, _MOST_OTHER_ANSWERS = 25, 5
+_MOST_CLASSES_DRAWN = 25
 
 
 def add_up(pairs: Pairs, confusions: Iterable[Confusion]) -> None:
@@ -69,16 +70,6 @@ def _matrix(algorithm: str, kind: str, counts: Mapping[str, Counter[str]]) -> Ma
     ious = _ious(counts)
     hardest = sorted(counts, key=ious.__getitem__)[:_MOST_CLASSES_DRAWN]
     shown = [name for name in counts if name in hardest]
-    shares = {name: Counter({key: n / counts[name].total() for key, n in counts[name].items()}) for name in shown}
-    answers = sum(shares.values(), Counter[str]()).most_common()
-    columns = shown + [answer for answer, _ in answers if answer not in shown][:_MOST_OTHER_ANSWERS]
     cut = f", for the {len(shown)} hardest of {len(counts)} classes" if len(shown) < len(counts) else ""
-    return Matrix(
-        f"Confusion, {kind}: {algorithm}",
-        shown,
-        columns,
-        [[shares[name][answer] for answer in columns] for name in shown],
-        row_label="true class",
-        column_label="output",
-        caption=f"Shares of each true class's pixels{cut}.",
-    )
+    title, caption = f"Confusion, {kind}: {algorithm}", f"Shares of each true class's pixels{cut}."
+    return confusion_matrix(title, counts, shown, labels=("true class", "output"), caption=caption)

@@ -52,7 +52,7 @@ def test_compare_and_report_exported_runs(cli, project):
     assert "holds 2 runs" in cli("report", "runs")[1]
     assert cli("report", whole, "--html", "out.html")[0] == 0
     page = (project.path / "out.html").read_text("utf-8")
-    assert ("1 gate passed" in page, page.count("<h3>Toy")) == (True, 2)
+    assert ("1 gate passed" in page, page.count(">Toy on ")) == (True, 2)
 
 
 def test_compare_follows_each_test_that_shared_a_result(cli, project, monkeypatch):

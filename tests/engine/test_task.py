@@ -115,7 +115,7 @@ class TestSeconds:
         monkeypatch.setattr("time.perf_counter", lambda: now[0])
         result = vt.evaluate.sweep(slower_when_bright, grays, task=METERING, jobs=1)
         assert result.curve("seconds", over="strength") == {0: 110, 0.2: 161}
-        with pytest.raises(AssertionError, match=r"strength=0\.2"):
+        with pytest.raises(AssertionError, match=r"brightness added 0\.2"):
             vt.assert_at_most(result, "seconds", 120)
 
     def test_it_stays_out_of_baselines_and_gives_way_to_a_metric_of_that_name(self, grays, tmp_path):

@@ -183,8 +183,10 @@ def test_in_a_pytest_run(project, xdist, monkeypatch):
     outcome.assert_outcomes(passed=1, failed=2)
     outcome.stdout.fnmatch_lines(
         [
-            "failed *test_own *the worst is recognition_rate, by 0.25*",
-            "failed *test_shared *the worst is recognition_rate, by 0.25*",
+            "failed *test_own *Recognition rate got worse*",
+            "*the worst is recognition_rate, by 0.25*",
+            "failed *test_shared *Recognition rate got worse*",
+            "*the worst is recognition_rate, by 0.25*",
             "passed *test_graded_and_random *2 cells unchanged; the error of * is the worst found in 20 calls*",
         ]
     )

@@ -72,7 +72,7 @@ def test_a_shared_result_is_shown_once_with_all_its_gates(project, xdist, monkey
     run = project.runpytest_subprocess("--html=r.html", "--self-contained-html", "--vision-summary=s.md", *xdist)
     run.stdout.fnmatch_lines(["*visiontest: 1 of 5 gates failed*", "failed *0.4: 1 of 3 cells failed*", "expected *"])
     page = (project.path / "r.html").read_text("utf-8")
-    assert page.count("<h3>Toy") == 1
+    assert page.count(">Toy on ") == 1
     assert page.count('<details class="vt-gate') == 5
     assert "test_gate[&amp;lt;i&amp;gt;0.1" in page  # in pytest-html's own rows
     summary = (project.path / "s.md").read_text("utf-8")

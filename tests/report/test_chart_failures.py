@@ -34,12 +34,12 @@ def test_a_limit_on_address_space_costs_only_the_still_charts(project):
     assert run.ret == 0
     run.stdout.fnmatch_lines(["* of the export could not be drawn: *ulimit -v*", "* of the HTML report could not be*"])
     text = (project.path / "r.html").read_text("utf-8")
-    assert ("1 gate passed" in text, "<h3>Toy" in text, "vtEmbed" in text) == (True, True, True)
+    assert ("1 gate passed" in text, "<h3>test_it" in text, "vtEmbed" in text) == (True, True, True)
     assert read_run(project.path / "runs").headline == "1 gate passed"
 
 
 def test_a_page_that_cannot_be_made_leaves_its_verdicts(project):
-    project.makeconftest("from visiontest.report import page\npage.leaderboard = lambda result: 1 / 0")
+    project.makeconftest("from visiontest.report import page\npage.leaderboard = lambda *_: 1 / 0")
     project.makepyfile(GATE.format("toy.brightness"))
     run = project.runpytest_subprocess("--html=r.html")
     run.stdout.fnmatch_lines(["ERROR: ZeroDivisionError*"])

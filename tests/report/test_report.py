@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 import zipfile
 
 import pytest
@@ -69,39 +68,6 @@ def page_file(record, tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on the PATH")
-    with api.sync_playwright() as playwright:
-        quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a page. The test fails on any console message, dialog or request beyond the file itself."""
-    complaints, contexts = [], []
-
-    def open_page(path, **options):
-        contexts.append(browser.new_context(offline=True, **{"viewport": {"width": 1300, "height": 4000}, **options}))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(120_000)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.on("dialog", complaints.append)
-        local = (path.as_uri(), "data:", "blob:")
-        page.on("request", lambda request: request.url.startswith(local) or complaints.append(request.url))
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert complaints == []
-
-
 def live_chart(page):
     page.wait_for_function("!document.querySelector('.vt-chart:not(.vt-live)')")
     return page.locator(".vt-chart").first
@@ -122,7 +88,7 @@ def test_hover_zoom_legend_and_save(visit, page_file):
     page = visit(page_file)
     chart = live_chart(page)
     chart.locator("g.mark-symbol.role-mark path[fill='#0072B2']").first.hover(force=True)
-    assert page.wait_for_selector("#vg-tooltip-element.visible").inner_text().startswith(f"{MARKUP}: 0.5 at level 0")
+    assert page.wait_for_selector(".vt-tip").inner_text().startswith(f"{MARKUP}: 0.5 at level 0")
 
     def ticks():
         return chart.locator("g.role-axis-label text").all_text_contents()
@@ -143,13 +109,15 @@ def test_hover_zoom_legend_and_save(visit, page_file):
 
     with page.expect_download() as download:
         chart.get_by_text("Save PNG").click()
+    assert download.value.suggested_filename.startswith("test_0[=1+1 ")
+    assert download.value.suggested_filename.endswith(" - Recognition rate.png")
     with Image.open(download.value.path()) as image:
         assert image.width > 1000
 
 
 def test_the_leaderboard_sorts(visit, page_file):
     board = visit(page_file).locator(".vt-leaderboard").first
-    board.locator("thead th", has_text="error").click()
+    board.locator("thead th", has_text="error").locator("button").click()
     assert board.locator("tbody th").all_inner_texts() == ["mine", MARKUP]
 
 
@@ -165,7 +133,7 @@ def test_inside_pytest_html_at_phone_width(visit, project):
     page = visit(project.path / "r.html", viewport={"width": 375, "height": 3000})
     live_chart(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.locator(".vt-verdict").bounding_box()["y"] < 30
+    assert page.locator(".vt-verdict").bounding_box()["y"] < 70
 
 
 def test_export(record, tmp_path):

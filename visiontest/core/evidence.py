@@ -116,5 +116,6 @@ def worst_gallery(result: Measurements, metric: str, *, count: int = 4, title: s
             rows.append(evidence_for(result, metric, item_id, cell.where, remark, pictures=True))
             pictured.add(item_id)
     left_out = len(imperfect - pictured)
-    caption = f"Not pictured: {counted(left_out, 'more item')} short of a perfect score." if left_out else ""
+    which = "" if len(imperfect) == len(result.ids) else " short of a perfect score"
+    caption = f"Not pictured: {counted(left_out, 'more item')}{which}." if left_out else ""
     return Gallery(title, rows, caption=caption)

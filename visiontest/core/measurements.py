@@ -67,15 +67,13 @@ class Measurements:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """How the result was made: protocol, version, dataset, seed, options and software."""
+        """How the result was made: protocol, version, dataset, seed, degradations, options and software."""
         study = self._study
         measured = {"protocol": study.protocol, "protocol version": study.version, "dataset": study.dataset}
-        options = dict(study.recipe)
-        if isinstance(own := options.get("degradations"), Mapping):
-            # The recipe describes only the user's own, since the others may change without spoiling a baseline.
-            used = self._root.axes().get("degradation", [own[0] for own in options.get("within", ())])
-            options["degradations"] = dict.fromkeys(used, "built in") | dict(own)
-        return {**measured, "seed": study.seed, "options": options, **study.provenance}
+        # The options describe only the user's own, since the others may change without spoiling a baseline.
+        used = self._root.axes().get("degradation")
+        measured |= {"seed": study.seed, **({"degradations": used} if used else {})}
+        return {**measured, "options": dict(study.recipe), **study.provenance}
 
     @property
     def metrics(self) -> dict[str, Metric]:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from visiontest.base.errors import counted
+from visiontest.base.errors import InputError, counted
 from visiontest.core.result import Result
 from visiontest.core.where import Where, in_words, without
 from visiontest.core.wording import (
@@ -32,6 +32,10 @@ class Explanation:
     metrics: Sequence[str] = ()
     words: Mapping[str, str] = field(default_factory=dict)
     clean: Sequence[str] = ()
+
+    def of_degradations(self) -> "Explanation":
+        """Rewords only those conditions. In a traceback, the others read well as the keywords of `select`."""
+        return replace(self, words={k: v for k, v in self.words.items() if "degradation=" in k or "corruption=" in k})
 
     def condition(self, where: Where) -> str:
         return self.words.get(in_words(where), in_words(where))
@@ -95,7 +99,8 @@ def _lead(result: Result, first: Check, checks: Sequence[Check]) -> str:
         return ""
     condition = condition_words(study, first.where, name_algorithm=False)
     if is_clean(study, first.where):
-        return f"clean images {verb}: {scores} in {metric}{condition.removeprefix(CLEAN)}"
+        rest = condition.partition(", ")[2]
+        return f"clean images {verb}: {scores} in {metric}" + (f", at {rest}" if rest else "")
     if axis is None:
         return f"{metric} {verb}: {scores}" + (f" at {condition}" if condition else "")
     subject = name = spoken(first.where[axis])
@@ -124,7 +129,10 @@ def fallen_groups(baseline: Result, result: Result, checks: Sequence[Check]) -> 
     if all(check.passed for check in checks):
         return []
     metric = explain(result, checks).metrics[0]
-    groups = result.weakest(metric, baseline=baseline)
+    try:
+        groups = result.weakest(metric, baseline=baseline)
+    except (InputError, OSError) as error:  # it loads the images again, and must not hide the verdict
+        return [f"No groups of items were compared: {error}"]
     named = [f"{group.algorithm}, {group}" if len(result.algorithms) > 1 else str(group) for group in groups[:3]]
     named += [f"and {len(groups) - 3} more, which result.weakest() lists"] if len(groups) > 3 else []
     return [f"Fell most in {spoken(metric)}: {'; '.join(named)}."] if groups else []

@@ -8,19 +8,15 @@ from typing import Any
 
 from visiontest.base.errors import InputError, counted, listing
 from visiontest.base.run import current_run
-from visiontest.core.cell import Cell
-from visiontest.core.evidence import clean_twin, evidence_for
 from visiontest.core.result import Result
-from visiontest.core.views import Evidence, View, in_detail
-from visiontest.core.where import in_words, is_number, where_key
-from visiontest.core.wording import is_clean
+from visiontest.core.views import Evidence, View
+from visiontest.core.where import in_words, is_number
 from visiontest.gates.check import Check as Check
 from visiontest.gates.controls import trivial_problems, unchanged_problems
 from visiontest.gates.explanation import Explanation, explain
+from visiontest.gates.suspects import gather_evidence as gather_evidence
 
 _LINES_SHOWN = 12
-# The characters that one gate's large pictures may take. Its later items have only their small ones.
-_ROOM_FOR_DETAIL = 3_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,27 +50,28 @@ class Outcome:
         return self.saved_explanation if self.result is None else explain(self.result, self.checks)
 
     def message(self) -> str:
+        told = self.explanation.of_degradations()
         lines = [
             line
-            for line in (*self.problems, *self._failed_lines(), *self.warnings, *self.remarks)
+            for line in (*self.problems, *self._failed_lines(told), *self.warnings, *self.remarks)
             if not self.summary.startswith(line)
         ]
         lines += [f"Note: {note}" for note in (self.result.notes[:3] if self.result is not None else ())]
-        lines = [self.explanation.plain(line) for line in (f"{self.claim}: {self.summary}", *lines)]
+        lines = [told.plain(line) for line in (f"{self.claim}: {self.summary}", *lines)]
         lines += [row.caption for row in self.evidence[:3]]
         verb = "Reproduce" if self.result is None else "Rebuild the first input"
         lines += [f"{verb} with: {row.rebuild}" for row in self.evidence[:1] if row.rebuild]
-        return "\n  ".join(filter(None, [self.explanation.lead, *lines]))
+        return "\n  ".join(filter(None, [told.lead, *lines]))
 
-    def _failed_lines(self) -> list[str]:
+    def _failed_lines(self, told: Explanation) -> list[str]:
         """Where there are too many, each condition gets one line, so that no metric crowds out the conditions."""
-        groups = self.explanation.by_condition([check for check in self.checks if not check.passed])
+        groups = told.by_condition([check for check in self.checks if not check.passed])
         if sum(map(len, groups)) <= _LINES_SHOWN:
             groups = [[check] for group in groups for check in group]
         lines = []
         for first, *others in groups[:_LINES_SHOWN]:
             also = f" (and {counted(len(others), 'more metric')})" if others else ""
-            lines.append(": ".join(filter(None, [self.explanation.condition(first.where), first.text + also])))
+            lines.append(": ".join(filter(None, [told.condition(first.where), first.text + also])))
         rest = sum(map(len, groups[_LINES_SHOWN:]))
         return [*lines, f"and {rest} more"] if rest else lines
 
@@ -143,40 +140,6 @@ def failure_remarks(result: Result) -> list[str]:
         return []
     first = result.failures[0]
     return [f"Calls counted as failures: {len(result.failures)}. The first, on {first.item!r}, {first.reason}"]
-
-
-def gather_evidence(
-    result: Result, suspects: Sequence[tuple[str, Cell, str, str]], most: int = 6, *, checks: Sequence[Check] = ()
-) -> list[Evidence]:
-    """Evidence for a few (metric, cell, item id, remark), each item once for each algorithm.
-
-    Items that broke on clean input come first, and then those that only the degradation broke. `checks` say which cells
-    failed, where suspects come from others too.
-    """
-    passed = {(check.metric, where_key(check.where)) for check in checks if check.passed}
-    rank = {name: position for position, name in enumerate(result.metrics)}
-    weights = {}
-    for metric, cell in dict.fromkeys(suspect[:2] for suspect in suspects):
-        twin = clean_twin(result, metric, cell)
-        clean, own = (twin.per_item, cell.per_item) if twin else ({}, {})
-        no_better_clean = {i for i, value in own.items() if i in clean and cell.metric.sign * (clean[i] - value) <= 0}
-        start = (metric, where_key(cell.where)) in passed, not is_clean(result._study, cell.where)
-        weights[metric, cell] = start, rank.get(metric, len(rank)), no_better_clean
-
-    def weight(suspect: tuple[str, Cell, str, str]) -> tuple[object, ...]:
-        start, metric_rank, no_better_clean = weights[suspect[:2]]
-        return *start, metric_rank, suspect[2] in no_better_clean
-
-    chosen: dict[object, tuple[str, Cell, str, str]] = {}
-    for suspect in sorted(suspects, key=weight):
-        chosen.setdefault((suspect[1].where.get("algorithm"), suspect[2]), suspect)
-    rows, pictures = [], current_run().recorder.wants_pictures
-    room = 0 if checks and all(check.passed for check in checks) else _ROOM_FOR_DETAIL
-    for metric, cell, item_id, remark in list(chosen.values())[:most]:
-        with in_detail(wanted=room > 0):
-            rows.append(evidence_for(result, metric, item_id, cell.where, remark, pictures=pictures))
-        room -= sum(len(picture.large) for picture in rows[-1].pictures)
-    return rows
 
 
 def rounding(*values: float) -> float:

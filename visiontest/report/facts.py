@@ -4,10 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from visiontest.base.errors import counted
+from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 
 Facts = list[tuple[str, "str | Facts"]]
 _MOST_VALUES = 400
+
+
+def provenance_facts(result: Result) -> Facts:
+    provenance = result.provenance
+    options = dict(provenance["options"])
+    if own := options.pop("degradations", None):
+        options["definitions of degradations"] = own
+    return facts(provenance | {"options": options})
 
 
 def facts(values: Mapping[str, Any]) -> Facts:

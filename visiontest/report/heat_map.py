@@ -86,8 +86,10 @@ class _Painter:
         panels.sort(key=lambda p: min((not t.failed, not t.detail) for row in p.rows.values() for t in row if t))
         if self._compares:
             title, caption = f"Change in {spoken(self._metric)} from the baseline", "Red is worse and green is better."
+            if any(self._changes.baseline(self._metric, cell) is None for cell in self._cells):
+                caption += " A plain score has no baseline; the bluer, the worse."
         else:
-            title, caption = f"{spoken(self._metric)} by {by} and {level}", "Darker is worse."
+            title, caption = f"{spoken(self._metric)} by {by} and {level}", "The bluer, the worse."
         failed = any(self._changes.failed(self._metric, cell) for cell in self._cells)
         return HeatMap(title, level, panels, f"{caption} ✕ marks a score that failed a gate." if failed else caption)
 
@@ -122,8 +124,6 @@ class _Painter:
             text, detail = signed(change), change_words(before, cell.score) if change else text
             color = "better" if cell.metric.sign * change > 0 else "worse"
             shade = f"{color}-{math.ceil(_SHADES * min(abs(change) / span / _FULL_CHANGE, 1))}"
-        elif self._compares:
-            shade = "score-0"
         else:
             badness = (self._high - cell.score if cell.metric.sign > 0 else cell.score - self._low) / span
             shade = f"score-{round(_SHADES * min(max(badness, 0), 1))}"

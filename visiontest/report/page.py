@@ -24,7 +24,7 @@ from visiontest.report.changes import Changes, all_scores, signed
 from visiontest.report.converter import ChartError, Converter
 from visiontest.report.curves import heading
 from visiontest.report.drawing import inline_svg, script_data, vega_bundle
-from visiontest.report.facts import facts
+from visiontest.report.facts import facts, provenance_facts
 from visiontest.report.figures import chart_problem, charts_missing, run_colors, view_specs
 from visiontest.report.heat_map import heat_map
 from visiontest.report.leaderboard import leaderboard
@@ -152,6 +152,7 @@ def _section(entry: ResultRecord, record: RunRecord, drawer: "_Drawer") -> dict[
         "status": status,
         "open": len(record.results) <= _FEW_RESULTS or status in ("failed", *DOUBTS),
         "words": words,
+        "provenance": provenance_facts(result),
         "flags": result._once(result.flags),
         "leaderboard": board,
         "pages": board.pages(leading),

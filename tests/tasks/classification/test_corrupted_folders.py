@@ -60,7 +60,7 @@ def test_the_mean_corruption_error_leaves_out_the_held_out_corruptions(result):
         ["mean_corruption_error"],
         [*FIFTEEN, "spatter"],
     )
-    assert worst.rows[0].pictures[0].caption == "fog 4: n02"
+    assert worst.rows[0].pictures[0].caption == "fog 4: n02, should be n01"
 
 
 def test_gates_pass_a_classifier_with_one_answer_under_one_corruption_but_not_under_all(result, root):

@@ -12,10 +12,7 @@ const button = (text, onclick) => make("button", { type: "button", onclick }, te
 
 // Unfold what hides an element, go there, and let the next Tab start from it.
 function reveal(target) {
-  for (let fold = target; (fold = fold.closest("details")); fold = fold.parentElement) {
-    fold.open = true;
-    if (!fold.parentElement) break;
-  }
+  for (let part = target; part; part = part.parentElement) if (part.matches("details")) part.open = true;
   const stop = target.querySelector(":scope > summary") ?? target;
   if (stop.tabIndex < 0) stop.tabIndex = -1;
   stop.focus({ preventScroll: true });

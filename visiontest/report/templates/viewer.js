@@ -56,7 +56,9 @@ function fitPictures() {
   const fit = (columns) =>
     Math.min((stage.offsetWidth / columns - 24) / width, (stage.offsetHeight / Math.ceil(images.length / columns) - 48) / height);
   const whole = (scale) => (scale >= 1 ? Math.floor(scale) : scale);
-  const columns = images.map((_, index) => images.length - index).reduce((a, b) => (whole(fit(b)) > whole(fit(a)) ? b : a));
+  // Fewer columns only where the pictures gain much by it.
+  const better = (most, fewer) => (whole(fit(fewer)) > 1.5 * whole(fit(most)) ? fewer : most);
+  const columns = images.map((_, index) => images.length - index).reduce(better);
   const scale = whole(Math.max(fit(columns), 0.1) * viewer.zoom);
   stage.style.gridTemplateColumns = `repeat(${columns}, max-content)`;
   for (const image of images) {

@@ -43,7 +43,6 @@ if __name__ == "__main__":
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         page = browser.new_page(viewport={"width": 1260, "height": 2000})
         page.goto(failing_report(Path(folder)).as_uri())
-        page.wait_for_function("!document.querySelector('.vt-chart:not(.vt-live)')")
         row = page.locator(".vt-evidence").first.bounding_box()
         picture = DOCS / "images" / "report.png"
         page.screenshot(path=picture, clip={"x": 0, "y": 0, "width": 1260, "height": row["y"] + row["height"] + 6})

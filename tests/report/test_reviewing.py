@@ -94,7 +94,8 @@ def test_the_large_view(page):
     places = []
     for verdict in ("wrong", "right"):
         page.keyboard.press("f")
-        places.append(page.wait_for_selector(f".vt-stage .vt-{verdict}:only-child img").bounding_box())
+        page.wait_for_selector(".vt-stage [hidden]", state="attached")
+        places.append(page.wait_for_selector(f".vt-stage .vt-{verdict}:not([hidden]) img").bounding_box())
     assert places[0] == places[1]
     page.keyboard.press("ArrowRight")
     title.get_by_text("2 of 6").wait_for()

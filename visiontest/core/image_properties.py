@@ -22,7 +22,10 @@ def image_properties(dataset: Dataset) -> dict[str, dict[str, float]]:
     ids = sorted(items)
     found: dict[str, dict[str, float]] = {name: {} for name in PROPERTIES}
     for position in np.random.default_rng(0).permutation(len(ids))[:MOST_IMAGES]:
-        image = np.asarray(items[ids[position]].image)
+        try:
+            image = np.asarray(items[ids[position]].image)
+        except Exception:  # its file may be gone by now, and the other images still make a sample
+            continue
         if image.ndim in (2, 3) and image.size and image.dtype.kind in "biuf":
             for name, value in _measure(image).items():
                 found[name][ids[position]] = value

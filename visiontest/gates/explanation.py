@@ -131,7 +131,7 @@ def fallen_groups(baseline: Result, result: Result, checks: Sequence[Check]) -> 
     metric = explain(result, checks).metrics[0]
     try:
         groups = result.weakest(metric, baseline=baseline)
-    except (InputError, OSError) as error:  # it loads the images again, and must not hide the verdict
+    except InputError as error:  # it must not hide the verdict
         return [f"No groups of items were compared: {error}"]
     named = [f"{group.algorithm}, {group}" if len(result.algorithms) > 1 else str(group) for group in groups[:3]]
     named += [f"and {len(groups) - 3} more, which result.weakest() lists"] if len(groups) > 3 else []

@@ -33,7 +33,7 @@ _CONFIG = {
         "tickCount": 6,
     },
     "legend": {"orient": "bottom", "labelFontSize": 12, "labelLimit": 170, "symbolOpacity": 1, "offset": 10},
-    "title": {"anchor": "start", "fontSize": 13, "color": _INK, "subtitleColor": "#59636e", "lineBreak": "\n"},
+    "title": {"anchor": "start", "fontSize": 13, "color": _INK, "subtitleColor": "#59636e", "lineBreak": "\n", "limit": WIDTH - 10},
 }
 _CROSS = "M-1,-1L1,1M-1,1L1,-1"
 _MARKS: dict[str, list[Spec]] = {
@@ -192,9 +192,10 @@ def _has_lines(marks: Mapping[str, Rows]) -> bool:
 
 
 def _frame(title: str, subtitle: Sequence[str], height: int) -> Spec:
+    lines = textwrap.wrap(title, 52, break_long_words=False, break_on_hyphens=False)
     below = [line for text in subtitle for line in textwrap.wrap(text, 70)]
     return {
-        "title": {"text": textwrap.fill(title, 54), **({"subtitle": below} if below else {})},
+        "title": {"text": "\n".join(lines), **({"subtitle": below} if below else {})},
         "width": WIDTH,
         "height": height,
         "autosize": {"type": "fit", "contains": "padding"},

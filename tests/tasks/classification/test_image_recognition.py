@@ -63,7 +63,7 @@ def test_rates_and_area(classifier, grays):
 def test_the_gate_passes_and_fails(grays):
     result = run(by_mean, grays)
     vt.assert_recognition_rate(result.select(severity=[0, 1]), 0.8)
-    with pytest.raises(AssertionError, match="at brightness added 0.2"):
+    with pytest.raises(AssertionError, match=r"at brightness added 0\.2"):
         vt.assert_recognition_rate(result.select(severity=vt.between(0, 2)), 0.8)
 
 

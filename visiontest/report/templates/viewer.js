@@ -34,17 +34,19 @@ async function showRow(change) {
   const row = viewer.rows[viewer.row];
   const originals = all("figure", row);
   viewer.picture %= originals.length;
-  const figures = (viewer.flipped ? [originals[viewer.picture]] : originals).map((original) => {
+  const figures = originals.map((original, position) => {
     const [link, small] = [original.querySelector("a"), original.querySelector("img")];
     const image = make("img", { src: link.dataset.src ?? link.getAttribute("href") ?? small.src, alt: small.alt });
-    return make("figure", { className: original.className }, image, original.querySelector("figcaption").cloneNode(true));
+    const caption = original.querySelector("figcaption").cloneNode(true);
+    const hidden = viewer.flipped && position !== viewer.picture;
+    return make("figure", { className: original.className, hidden }, image, caption);
   });
   const asked = (viewer.latest = figures);
   await Promise.allSettled(figures.map((figure) => figure.firstChild.decode()));
   if (asked !== viewer.latest) return;
   viewerTitle.textContent = `${viewer.row + 1} of ${viewer.rows.length} · ${row.querySelector("p").textContent}`;
   const isLarge = originals.some((original) => "large" in original.dataset);
-  viewerNote.textContent = isLarge ? "" : "Kept small and compressed. Only the first items of a failed gate are kept in full.";
+  viewerNote.textContent = isLarge ? "" : "These pictures may be shrunk and compressed. A failed gate's first items are not.";
   stage.replaceChildren(...figures);
   fitPictures();
 }
@@ -53,17 +55,20 @@ async function showRow(change) {
 function fitPictures() {
   const images = all("img", stage);
   const [width, height] = ["naturalWidth", "naturalHeight"].map((side) => Math.max(...images.map((image) => image[side])));
+  const count = viewer.flipped ? 1 : images.length;
   const fit = (columns) =>
-    Math.min((stage.offsetWidth / columns - 24) / width, (stage.offsetHeight / Math.ceil(images.length / columns) - 48) / height);
+    Math.min((stage.offsetWidth / columns - 24) / width, (stage.offsetHeight / Math.ceil(count / columns) - 48) / height);
   const whole = (scale) => (scale >= 1 ? Math.floor(scale) : scale);
   // Fewer columns only where the pictures gain much by it.
   const better = (most, fewer) => (whole(fit(fewer)) > 1.5 * whole(fit(most)) ? fewer : most);
-  const columns = images.map((_, index) => images.length - index).reduce(better);
+  const columns = Array.from({ length: count }, (_, index) => count - index).reduce(better);
   const scale = whole(Math.max(fit(columns), 0.1) * viewer.zoom);
   stage.style.gridTemplateColumns = `repeat(${columns}, max-content)`;
   for (const image of images) {
-    image.style.width = `${image.naturalWidth * scale}px`;
-    image.style.imageRendering = scale >= 1 ? "pixelated" : "auto";
+    // An output that was drawn small is shown as large as its input.
+    const own = scale * Math.min(width / image.naturalWidth, height / image.naturalHeight);
+    image.style.width = `${image.naturalWidth * own}px`;
+    image.style.imageRendering = own >= 1 ? "pixelated" : "auto";
   }
 }
 

@@ -14,7 +14,7 @@ GATE = "import toy, visiontest as vt\ndef test_it(): vt.assert_recognition_rate(
 
 
 def test_names_with_control_characters_are_drawn_and_spelt_out(project, xdist):
-    names = r'{"a\x01\x1b[31m\ufffe": toy.brightness}, toy.squares(name="caf\udce9")'
+    names = r'{"a\x01\x1b[31m\ufffe": toy.dimmer, "b": toy.brightness}, toy.squares(name="caf\udce9")'
     project.makepyfile(GATE.format(names))
     run = project.runpytest_subprocess("--html=r.html", "--vision-summary=s.md", "--vision-export=runs", *xdist)
     spelt = r"a\x01\x1b[31m\ufffe"

@@ -70,7 +70,8 @@ def explain(result: Result, checks: Sequence[Check]) -> Explanation:
     # A protocol lists its main metric first.
     rank = {name: position for position, name in enumerate(result.metrics)}
     metrics = sorted(dict.fromkeys(check.metric for check in checks), key=lambda name: rank.get(name, len(rank)))
-    words = {key: condition_words(study, where, name_algorithm=several) for key, where in places.items()}
+    has_rivals = len(result._root.algorithms) > 1
+    words = {key: condition_words(study, where, name_algorithm=has_rivals) for key, where in places.items()}
     clean = [key for key, where in places.items() if is_clean(study, where)]
     failed = [check for check in checks if not check.passed]
     if not failed:

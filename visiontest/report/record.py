@@ -142,7 +142,7 @@ class RunRecord:
 
 
 def encode_gate(gate: GateRecord) -> dict[str, Any]:
-    outcome = gate.outcome
+    outcome, told = gate.outcome, gate.outcome.explanation
     return {
         "test": gate.test,
         "result": gate.result_key,
@@ -151,7 +151,7 @@ def encode_gate(gate: GateRecord) -> dict[str, Any]:
         "claim": outcome.claim,
         "summary": outcome.summary,
         "warnings": list(outcome.warnings),
-        "explanation": to_plain(vars(outcome.explanation)),
+        **({"explanation": to_plain(vars(told))} if told != Explanation() else {}),
         "checks": [to_plain({**vars(check), "where": dict(check.where)}) for check in outcome.checks],
         **{name: to_plain(getattr(outcome, name)) for name in _PLAIN_FIELDS},
     }

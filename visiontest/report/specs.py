@@ -33,7 +33,14 @@ _CONFIG = {
         "tickCount": 6,
     },
     "legend": {"orient": "bottom", "labelFontSize": 12, "labelLimit": 170, "symbolOpacity": 1, "offset": 10},
-    "title": {"anchor": "start", "fontSize": 13, "color": _INK, "subtitleColor": "#59636e", "lineBreak": "\n", "limit": WIDTH - 10},
+    "title": {
+        "anchor": "start",
+        "fontSize": 13,
+        "color": _INK,
+        "subtitleColor": "#59636e",
+        "lineBreak": "\n",
+        "limit": WIDTH - 10,
+    },
 }
 _CROSS = "M-1,-1L1,1M-1,1L1,-1"
 _MARKS: dict[str, list[Spec]] = {

@@ -89,7 +89,7 @@ def test_gates_reject_a_detector_that_lost_a_class(rivals):
     vt.assert_at_least(good, "ap", 0.7, confidence=0.95)
     vt.assert_at_least(blind.select(category="bar"), "ap", 0.99)
     vt.assert_outperforms(rivals.select(strength=0), "ap", better="good", worse="blind", confidence=0.95)
-    with pytest.raises(AssertionError, match="category=disc"):
+    with pytest.raises(AssertionError, match="category disc"):
         vt.assert_at_least(blind.select(category=["disc", "bar"]), "ap", 0.5)
     with pytest.raises(AssertionError, match="no better than"):
         vt.assert_at_least(rivals.select(algorithm="whole"), "ap", 0.01)
@@ -119,7 +119,7 @@ def test_a_baseline_is_short_and_says_why_ap_fell_and_where(bright_shapes, detec
         gate(one_lost)
     gate(one_lost, confidence=0.95)
     swapped = measure(lambda image: {**detect(image), "labels": np.ones_like(detect(image)["labels"])})
-    with pytest.raises(AssertionError, match=r"p = .*wrong class 0 → "):
+    with pytest.raises(AssertionError, match=r"(?s)p = .*wrong class 0 → "):
         gate(swapped, confidence=0.95)
 
 

@@ -60,7 +60,7 @@ def test_degraded_queries_make_an_axis_and_fail_a_fragile_function(grays):
     vt.assert_at_least(result.select(strength=0), "bulls_eye", 1)
     # The darkest class is brightened past the second, so that not even a query's own item is in its top six.
     assert result.score("bulls_eye", strength=0.45, label=1) == 0
-    with pytest.raises(AssertionError, match=r"strength=0\.45"):
+    with pytest.raises(AssertionError, match=r"at brightness 0\.45"):
         vt.assert_at_least(result, "nearest_neighbor", 0.9)
 
 

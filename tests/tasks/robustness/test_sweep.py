@@ -38,7 +38,7 @@ def test_a_segmenter_that_ignores_the_image_fails(squares):
     result = run(lambda image: mask, squares[:1], "iou", strengths=[0, 4])
     assert result.score("iou", strength=0) == 1
     assert result.score("iou", strength=4) in (12 / 20, 8 / 16)
-    with pytest.raises(AssertionError, match="strength=4"):
+    with pytest.raises(AssertionError, match="at shift 4 pixels"):
         vt.assert_at_least(result, "iou", 0.9)
 
 

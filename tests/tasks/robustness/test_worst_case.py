@@ -51,7 +51,7 @@ def test_the_gate_rejects_a_fault_and_says_what_it_is():
     ]
     assert [(p.caption, p.verdict) for p in gallery.rows[0].pictures] == [
         ("clean: odd", "right"),
-        ("a 0.5, c 0.5: even", "wrong"),
+        ("a 0.5, c 0.5: even, should be odd", "wrong"),
     ]
 
 

@@ -45,7 +45,7 @@ def test_a_trivial_segmenter_passes_no_gate(cheat, metric, run):
 def test_a_gate_on_one_class(good, blind_to_cars):
     vt.assert_at_least(good.select(category=["car", "sky"], severity=0), "miou", 1)
     vt.assert_at_least(blind_to_cars.select(category="sky", severity=0), "miou", 1)
-    with pytest.raises(AssertionError, match="category=car"):
+    with pytest.raises(AssertionError, match="category car"):
         vt.assert_at_least(blind_to_cars.select(category=["car", "sky"]), "miou", 0.5)
 
 

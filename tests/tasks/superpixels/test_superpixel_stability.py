@@ -46,7 +46,7 @@ def test_a_grid_scores_what_is_worked_out_by_hand(mosaics):
     result = stability(bands, mosaics, degradations={"shift": [0, 2, 5, 10]})
     # The lines are 10 apart: within the tolerance of 2 at a shift of 2, midway at 5, and back in place at 10.
     assert scores(result) == {("shift", 0): 1, ("shift", 2): 1, ("shift", 5): 0, ("shift", 10): 1}
-    with pytest.raises(AssertionError, match="strength=5"):
+    with pytest.raises(AssertionError, match="at shift 5"):
         vt.assert_at_least(result, "f_measure", 0.5)
 
 

@@ -83,6 +83,7 @@ class ResultBuilder:
             provenance={"labels from": dataset._label_source} if dataset._label_source else {},
             method=method,
         )
+        self._dataset = dataset
         self._entries: dict[str, dict[object, Cell | tuple[Where, dict[str, list[Rows]]]]] = {n: {} for n in metrics}
         self._controls: dict[str, dict[str, dict[object, Cell]]] = {}
         # Many metrics may be given the same tables, which are checked once.
@@ -316,7 +317,7 @@ class ResultBuilder:
             pictures=pictures,
             rebuild=rebuild,
         )
-        result = Result(study, cells, _merged(self._flags), tuple(self._failures))
+        result = Result(study, cells, _merged(self._flags), tuple(self._failures), _dataset=self._dataset)
         current_run().recorder.result(result)
         return result
 

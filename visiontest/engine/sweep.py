@@ -24,6 +24,7 @@ from visiontest.engine.loop import SECONDS, UNTIMED, Loop
 from visiontest.engine.plan import Plan
 from visiontest.engine.summaries import Summaries
 from visiontest.engine.task import Task
+from visiontest.engine.views import level_details
 from visiontest.runner.runner import Runner
 from visiontest.stats.rows import holds_nan
 
@@ -149,6 +150,7 @@ class Sweep:
     ) -> Result:
         at_worst = Summaries(builder, self.plan, self.dataset).at_worst
         pictures, rebuild = at_worst(self.replay.pictures), at_worst(self.replay.rebuild)
+        details = {**details, **level_details(self.plan)}
         return builder.build(views=views, pictures=pictures, rebuild=rebuild, details=details)
 
     def _add_curves(self, builder: ResultBuilder, group: Group, name: str, shared: dict[object, Curves]) -> Array:

@@ -17,6 +17,7 @@ from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, where_key
 from visiontest.gates.baseline_file import baseline_text, differences, gated_metrics
 from visiontest.gates.drops import Drop, explanation, judge_drops, rounding_allowance, sensitivity, worsened_items
+from visiontest.gates.explanation import fallen_groups
 from visiontest.gates.outcome import (
     Check,
     Outcome,
@@ -193,6 +194,7 @@ def compare(
     broken = list(dict.fromkeys(suspect[2] for suspect in suspects))
     problems += _item_problems(drops, item_tolerance)
     remarks = explanation([drop for drop, check in by_verdict if not check.passed])
+    remarks += fallen_groups(baseline, result, checks)
     remarks += [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
     remarks += [*sensitivity(drops, confidence), *_environment_changes(baseline, result), *failure_remarks(result)]
     if left_out := [
@@ -208,7 +210,7 @@ def compare(
         problems=[*flagged, *problems],
         remarks=remarks,
         warnings=_untried_counterexamples(baseline, result),
-        evidence=gather_evidence(result, suspects),
+        evidence=gather_evidence(result, suspects, checks=checks),
         baseline={"provenance": dict(baseline._study.provenance), "broken": broken},
     )
 

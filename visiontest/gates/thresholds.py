@@ -4,7 +4,7 @@ import math
 
 from visiontest.base.errors import InputError, counted
 from visiontest.core.cell import Cell
-from visiontest.core.evidence import worst_items
+from visiontest.core.evidence import telling_items
 from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, is_number
@@ -173,7 +173,7 @@ def _against_limit(result: Result, metric: str, limit: float, sign: int, confide
     suspects = [
         (metric, cell, item_id, f"{metric} {show(value)}")
         for cell in failed
-        for item_id, value in worst_items(cell, 6, sign=sign)
+        for item_id, value in telling_items(result, metric, cell, 6, sign=sign)
     ]
     return Outcome(
         claim=f"{metric} {'≥' if sign > 0 else '≤'} {limit:g}"

@@ -114,9 +114,10 @@ class Reporting:
 
     def _draw_page(self, record: "RunRecord") -> None:
         if wants_html(self._config) and not self._interrupted:
+            from visiontest.plugin.html_assets import assets_for
             from visiontest.report.page import report_section
 
-            self._section, missing = report_section(record)
+            self._section, missing = report_section(record, in_pytest=True, assets=assets_for(self._config))
             self._lines += missing
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:

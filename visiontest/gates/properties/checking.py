@@ -15,7 +15,7 @@ from hypothesis.errors import NoSuchExample
 from visiontest.base.errors import AlgorithmError, InputError, counted, listing
 from visiontest.base.run import current_run
 from visiontest.core.transform import Transform
-from visiontest.core.views import Evidence, Picture
+from visiontest.core.views import Evidence, Picture, in_detail
 from visiontest.gates.outcome import Outcome, conclude
 from visiontest.gates.properties.calling import AlgorithmUnderTest, Fault
 from visiontest.gates.properties.drawing import Panel, draw_panels
@@ -154,7 +154,8 @@ class PropertyCheck:
             inputs = [f"{name} = {text}" for name, text in zip(self.subject.names, words, strict=True)]
         pictures: Sequence[Picture] = ()
         if current_run().recorder.wants_pictures:
-            pictures = draw_panels(violation.panels(), joined=self.subject.source.form == "contours")
+            with in_detail():
+                pictures = draw_panels(violation.panels(), joined=self.subject.source.form == "contours")
         evidence = Evidence("; ".join(inputs), pictures, self._line(case))
         outcome = Outcome(
             claim=self.claim,

@@ -186,7 +186,15 @@ class Classification(Task):
 
     def draw(self, output: Answer, case: Case) -> list[Picture]:
         right = _is_right(output, case) if self.reader.labelled else _agrees(output, case)
-        return [Sheet(case.image, side=240).picture(f"{case._condition}: {output}", "right" if right else "wrong")]
+        caption = f"{self._condition_of(case)}: {output}"
+        if not right and self.reader.labelled:
+            caption += f", should be {as_text(case.item.label)}"
+        elif not right:
+            caption += f", but {case.clean_output} when clean"
+        return [Sheet(case.image, side=240).picture(caption, "right" if right else "wrong")]
+
+    def _condition_of(self, case: Case) -> str:
+        return str(case._condition)
 
     def _recipe(self) -> dict[str, Any]:
         return {}

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,13 @@ import numpy as np
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.arrays import Array
 from visiontest.core.builder import ResultBuilder
+from visiontest.core.confusion import confusion_matrix
 from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.evidence import worst_gallery
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.views import Curve, Matrix, Picture, Table, View
+from visiontest.core.views import Curve, Table, View
 from visiontest.core.where import Where
 from visiontest.degradations.choosing import users_own
 from visiontest.degradations.condition import CLEAN
@@ -207,10 +207,9 @@ class ClassifierSpace(ImageSpace):
 
 
 class _OfPublishedFiles(Classification):
-    def draw(self, output: Answer, case: Case) -> list[Picture]:
+    def _condition_of(self, case: Case) -> str:
         """They are not degraded here, and yet not clean."""
-        caption = "{corruption} {severity}: {output}".format(**case.item.conditions, output=output)
-        return [replace(picture, caption=caption) for picture in super().draw(output, case)]
+        return "{corruption} {severity}".format(**case.item.conditions)
 
 
 def _plan_for(dataset: Dataset, degradations: Any, severities: Any, strengths: Any) -> Plan:
@@ -311,16 +310,12 @@ def _class_views(confusions: Mapping[str, Confusion]) -> list[View]:
             images = (clean or pooled)[label].total()
             rows.append([classifier, label, images, clean and clean[label][label] / images, rates[label], mistake])
         shown = [label for label in pooled if label in worst]
-        others = sum((pooled[label] for label in shown), Counter[str]())
-        columns = shown + [answer for answer, _ in others.most_common() if answer not in shown][:5]
         matrices.append(
-            Matrix(
+            confusion_matrix(
                 f"Confusion: {classifier}",
+                pooled,
                 shown,
-                columns,
-                [[pooled[label][answer] / pooled[label].total() for answer in columns] for label in shown],
-                row_label="label",
-                column_label="answer",
+                labels=("label", "answer"),
                 caption=f"Shares of each label's {'degraded' if parts else 'clean'} images"
                 + f", for the {len(shown)} hardest labels" * (len(shown) < len(pooled)),
             )

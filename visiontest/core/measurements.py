@@ -12,6 +12,8 @@ from typing import Any, Self, TypeVar
 from visiontest.base.errors import InputError, counted, listing, unknown
 from visiontest.base.run import NotRun
 from visiontest.core.cell import Cell, mean_cell
+from visiontest.core.dataset import Dataset
+from visiontest.core.image_properties import image_properties
 from visiontest.core.metric import Metric
 from visiontest.core.selection import Selection, of_partial_run
 from visiontest.core.study import Failure, Flag, Study
@@ -39,10 +41,15 @@ class Measurements:
     # A call on clean input is listed once in `failures`, and here at the start of every degradation's curve.
     _every_failure: tuple[Failure, ...] = ()
     _controls_off: tuple[str, ...] = ()
+    # Only a result that was made in this process has it.
+    _dataset: Dataset | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_every_failure", self._every_failure or self.failures)
         object.__setattr__(self, "failures", self._once(self._every_failure))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_dataset": None}
 
     @property
     def protocol(self) -> str:
@@ -61,10 +68,13 @@ class Measurements:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """How the result was made: protocol, version, dataset, seed, options and software."""
+        """How the result was made: protocol, version, dataset, seed, degradations, options and software."""
         study = self._study
         measured = {"protocol": study.protocol, "protocol version": study.version, "dataset": study.dataset}
-        return {**measured, "seed": study.seed, "options": dict(study.recipe), **study.provenance}
+        # The options describe only the user's own, since the others may change without spoiling a baseline.
+        used = self._root.axes().get("degradation")
+        measured |= {"seed": study.seed, **({"degradations": used} if used else {})}
+        return {**measured, "options": dict(study.recipe), **study.provenance}
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -352,6 +362,10 @@ class Measurements:
     @property
     def _root(self) -> Self:
         return self._whole or self
+
+    @cached_property
+    def _image_properties(self) -> dict[str, dict[str, float]]:
+        return {} if self._dataset is None else image_properties(self._dataset)
 
     @cached_property
     def _key(self) -> str:

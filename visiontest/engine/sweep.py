@@ -26,6 +26,7 @@ from visiontest.engine.narrowing import Narrowing
 from visiontest.engine.plan import Plan
 from visiontest.engine.summaries import Summaries
 from visiontest.engine.task import Task
+from visiontest.engine.views import level_details
 from visiontest.runner.runner import Runner
 from visiontest.stats.rows import holds_nan
 
@@ -168,6 +169,7 @@ class Sweep:
         at_worst = Summaries(builder, self.plan, self.dataset).at_worst
         builder._study = replace(builder._study, values=at_worst(self.replay.values), cold=tuple(self._cold_calls()))
         pictures, rebuild = at_worst(self.replay.pictures), at_worst(self.replay.rebuild)
+        details = {**details, **level_details(self.plan)}
         return builder.build(views=views, pictures=pictures, rebuild=rebuild, details=details)
 
     def _cold_calls(self) -> Iterator[tuple[Where, str]]:

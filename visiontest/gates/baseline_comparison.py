@@ -18,6 +18,7 @@ from visiontest.gates.drops import (
     sensitivity,
     worsened_items,
 )
+from visiontest.gates.explanation import fallen_groups
 from visiontest.gates.narrowing import narrowed
 from visiontest.gates.outcome import Check, Outcome, apart, failure_remarks, flag_problems, gather_evidence
 from visiontest.gates.overlap import Overlap, overlap
@@ -58,6 +59,7 @@ def compare(
     suspects = [suspect for drop, _ in by_verdict for suspect in worsened_items(drop)]
     broken = list(dict.fromkeys(suspect[2] for suspect in suspects))
     remarks = explanation([drop for drop, check in by_verdict if not check.passed])
+    remarks += fallen_groups(baseline, result, checks)
     remarks += [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
     remarks += left_out + ([] if shared.conflicts else _sensitivity(drops, confidence))
     remarks += [*_environment_changes(baseline, result), *failure_remarks(result), *_cut_offs(result, metrics)]
@@ -84,7 +86,7 @@ def compare(
         problems=problems,
         remarks=remarks,
         warnings=_untried_counterexamples(baseline, result),
-        evidence=gather_evidence(result, suspects),
+        evidence=gather_evidence(result, suspects, checks=checks),
         baseline={"provenance": dict(baseline._study.provenance), "broken": broken, "differences": shared.differences},
     )
 

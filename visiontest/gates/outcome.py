@@ -3,33 +3,20 @@
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from visiontest.base.errors import InputError, counted, listing
 from visiontest.base.run import current_run
-from visiontest.core.cell import Cell
-from visiontest.core.evidence import evidence_for
 from visiontest.core.result import Result
 from visiontest.core.views import Evidence, View
-from visiontest.core.where import Where, in_words, is_number
+from visiontest.core.where import in_words, is_number
+from visiontest.gates.check import Check as Check
 from visiontest.gates.controls import trivial_problems, unchanged_problems
+from visiontest.gates.explanation import Explanation, explain
+from visiontest.gates.suspects import gather_evidence as gather_evidence
 
 _LINES_SHOWN = 12
-
-
-@dataclass(frozen=True, kw_only=True)
-class Check:
-    """One cell under one gate. `text` says what was found, without the condition."""
-
-    metric: str
-    where: Where
-    value: float
-    passed: bool
-    text: str
-    limit: float | None = None
-    baseline: float | None = None
-    # Against a baseline: -1 for worse, 1 for better, 0 for within rounding.
-    change: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,25 +38,42 @@ class Outcome:
     views: Sequence[View] = ()
     # For baselines: its path, where it came from, newly broken items, and a file waiting to be written.
     baseline: Mapping[str, Any] = field(default_factory=dict)
+    # Stands in for the result, in an outcome that was saved without it.
+    saved_explanation: Explanation = field(default_factory=Explanation)
 
     @property
     def passed(self) -> bool:
         return not self.problems and all(check.passed for check in self.checks)
 
+    @cached_property
+    def explanation(self) -> Explanation:
+        return self.saved_explanation if self.result is None else explain(self.result, self.checks)
+
     def message(self) -> str:
-        failed = [f"{in_words(check.where)}: {check.text}" for check in self.checks if not check.passed]
-        if len(failed) > _LINES_SHOWN:
-            failed[_LINES_SHOWN:] = [f"and {len(failed) - _LINES_SHOWN} more"]
+        told = self.explanation.of_degradations()
         lines = [
             line
-            for line in (*self.problems, *failed, *self.warnings, *self.remarks)
+            for line in (*self.problems, *self._failed_lines(told), *self.warnings, *self.remarks)
             if not self.summary.startswith(line)
         ]
         lines += [f"Note: {note}" for note in (self.result.notes[:3] if self.result is not None else ())]
+        lines = [told.plain(line) for line in (f"{self.claim}: {self.summary}", *lines)]
         lines += [row.caption for row in self.evidence[:3]]
         verb = "Reproduce" if self.result is None else "Rebuild the first input"
         lines += [f"{verb} with: {row.rebuild}" for row in self.evidence[:1] if row.rebuild]
-        return "\n  ".join([f"{self.claim}: {self.summary}", *lines])
+        return "\n  ".join(filter(None, [told.lead, *lines]))
+
+    def _failed_lines(self, told: Explanation) -> list[str]:
+        """Where there are too many, each condition gets one line, so that no metric crowds out the conditions."""
+        groups = told.by_condition([check for check in self.checks if not check.passed])
+        if sum(map(len, groups)) <= _LINES_SHOWN:
+            groups = [[check] for group in groups for check in group]
+        lines = []
+        for first, *others in groups[:_LINES_SHOWN]:
+            also = f" (and {counted(len(others), 'more metric')})" if others else ""
+            lines.append(": ".join(filter(None, [told.condition(first.where), first.text + also])))
+        rest = sum(map(len, groups[_LINES_SHOWN:]))
+        return [*lines, f"and {rest} more"] if rest else lines
 
 
 def conclude(outcome: Outcome) -> None:
@@ -136,18 +140,6 @@ def failure_remarks(result: Result) -> list[str]:
         return []
     first = result.failures[0]
     return [f"Calls counted as failures: {len(result.failures)}. The first, on {first.item!r}, {first.reason}"]
-
-
-def gather_evidence(result: Result, suspects: Sequence[tuple[str, Cell, str, str]], most: int = 6) -> list[Evidence]:
-    """Evidence for the first few (metric, cell, item id, remark), each item once for each algorithm."""
-    chosen: dict[object, tuple[str, Cell, str, str]] = {}
-    for suspect in suspects:
-        chosen.setdefault((suspect[1].where.get("algorithm"), suspect[2]), suspect)
-    pictures = current_run().recorder.wants_pictures
-    return [
-        evidence_for(result, metric, item_id, cell.where, remark, pictures=pictures)
-        for metric, cell, item_id, remark in list(chosen.values())[:most]
-    ]
 
 
 def rounding(*values: float) -> float:

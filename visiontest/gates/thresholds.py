@@ -4,7 +4,7 @@ import math
 
 from visiontest.base.errors import InputError, counted
 from visiontest.core.cell import Cell
-from visiontest.core.evidence import worst_items
+from visiontest.core.evidence import telling_items
 from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, is_number
@@ -218,7 +218,7 @@ def _against_limit(
     suspects = [
         (metric, cell, item_id, f"{metric} {show(value)}" + ("" if rival is None else f" times that of {rival}"))
         for cell in failed
-        for item_id, value in worst_items(cell, 6, sign=sign)
+        for item_id, value in telling_items(result, metric, cell, 6, sign=sign)
     ]
     return Outcome(
         claim=f"{subject} {'≥' if sign > 0 else '≤'} {limit:g}"

@@ -89,7 +89,7 @@ def test_gates_reject_a_detector_that_lost_a_class(rivals):
     vt.assert_at_least(good, "ap", 0.7, confidence=0.95)
     vt.assert_at_least(blind.select(category="bar"), "ap", 0.99)
     vt.assert_outperforms(rivals.select(strength=0), "ap", better="good", worse="blind", confidence=0.95)
-    with pytest.raises(AssertionError, match="category=disc"):
+    with pytest.raises(AssertionError, match="category disc"):
         vt.assert_at_least(blind.select(category=["disc", "bar"]), "ap", 0.5)
     with pytest.raises(AssertionError, match="no better than"):
         vt.assert_at_least(rivals.select(algorithm="whole"), "ap", 0.01)

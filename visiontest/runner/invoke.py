@@ -10,7 +10,6 @@ import numpy as np
 from visiontest.core.outputs import as_plain_output, holds_nan
 from visiontest.runner.determinism import seed_globals
 
-
 _MOST_BYTES_COPIED = 2**20
 
 

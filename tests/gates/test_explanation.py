@@ -120,6 +120,18 @@ def test_a_limit_speaks_of_clean_images_only_where_it_checked_them():
     assert failure(vt.assert_at_least, result.select(severity=1), "score", 0.5).explanation.lead == f"Fog {missed}"
 
 
+def test_a_worst_case_leads_with_its_clean_score(tmp_path):
+    def search(fault):
+        model, tiles = {"mine": small_classifier.classifier(fault)}, small_classifier.tiles(8)
+        return vt.evaluate.worst_case(model, tiles, within={"gaussian_noise": (0, 0.01)}, budget=4)
+
+    vt.save_baseline(search(None), tmp_path / "b.json")
+    outcome = failure(vt.assert_no_regression, search("swapped channels"), path=tmp_path / "b.json")
+    assert outcome.explanation.lead.startswith("Clean images got worse: 1.00 → ")
+    assert outcome.explanation.lead.endswith(" in recognition rate.")
+    assert " for mine" in outcome.explanation.plain(outcome.summary)
+
+
 def test_many_metrics_do_not_crowd_out_the_conditions(tmp_path):
     metrics = [f"m{number}" for number in range(20)]
     vt.save_baseline(made([0.8], [0.6], metrics=metrics), tmp_path / "b.json")

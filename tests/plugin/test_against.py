@@ -62,7 +62,7 @@ def test_grow_and_break_then_rewrite_then_mend(team):
     assert "5 items are new" in run.stdout.str()
 
     run = team.pytest(UPDATE, "--vision-summary=summary.md")
-    run.stdout.fnmatch_lines(["Wrote *4 of 4 cells got worse*5 items are new*", "  worse at *0.5 → 0.35*"])
+    run.stdout.fnmatch_lines(["Wrote *4 of 4 cells got worse*5 items are new*", "  worse, *0.5 → 0.35*"])
     assert "0.5 → 0.35" in (team.path / "summary.md").read_text("utf-8")
     broke = team.commit("Rewrite the baselines")
     run = team.pytest(AGAINST, UPDATE)

@@ -13,7 +13,7 @@ LEVELS = "levels"
 _SPELLINGS = {
     word.lower(): word
     for word in ("IoU", "mIoU", "AP", "AP50", "AP75", "PSNR", "SSIM", "ROC", "ODS", "OIS", "DCG", "nDCG", "ANMRR")
-} | {"jpeg": "JPEG", "gaussian": "Gaussian"}
+} | {"jpeg": "JPEG", "gaussian": "Gaussian", "f": "F", "f1": "F1"}
 
 
 def spoken(name: object) -> str:
@@ -46,8 +46,13 @@ def condition_words(study: Study, where: Where, *, name_algorithm: bool) -> str:
         if (known := level.get("strengths", {}).get(_value(rest.get("severity")))) is not None:
             rest, strength = without(rest, "severity"), known
         parts = [spoken(name) if strength is None else _at_strength(spoken(name), strength, level.get("unit", ""))]
-    parts += [f"{spoken(axis)} {_value(value)}" for axis, value in rest.items()]
+    parts += [_on_axis(axis, value) for axis, value in rest.items()]
     return ", ".join([*parts, str(where["algorithm"])] if name_algorithm and "algorithm" in where else parts)
+
+
+def _on_axis(axis: str, value: object) -> str:
+    """Such as `retained 0.2`, and `60 segments` for `n_segments`."""
+    return f"{_value(value)} {spoken(axis[2:])}" if axis.startswith("n_") else f"{spoken(axis)} {_value(value)}"
 
 
 def _value(value: object) -> str:

@@ -38,10 +38,9 @@ def curve_views(result: Result, plan: Plan, metrics: Sequence[str]) -> list[View
 def level_details(plan: Plan) -> dict[str, Any]:
     """For a result's `details`, from which its conditions are put into words."""
     levels = {}
-    for name, own in plan.degradations.items():
-        if not _keeps_published_severities(own):
-            strengths = {f"{at:g}": own.strength(at) for at in plan.curves[name] if at and plan.axis == "severity"}
-            levels[name] = {"unit": own.unit, **({"strengths": strengths} if strengths else {})}
+    for name, own in _with_strengths(plan).items():
+        strengths = {f"{at:g}": own.strength(at) for at in plan.curves[name] if at and plan.axis == "severity"}
+        levels[name] = {"unit": own.unit, **({"strengths": strengths} if strengths else {})}
     return {LEVELS: levels} if levels else {}
 
 
@@ -64,8 +63,7 @@ def summary_views(result: Result) -> list[View]:
 
 
 def _strengths(plan: Plan) -> list[View]:
-    """A corruption of ImageNet-C has no strength but its severity."""
-    listed = {name: own for name, own in plan.degradations.items() if not _keeps_published_severities(own)}
+    listed = _with_strengths(plan)
     if plan.axis != "severity" or not listed:
         return []
     positions = sorted(set().union(*plan.curves.values()) - {0})
@@ -75,6 +73,12 @@ def _strengths(plan: Plan) -> list[View]:
     ]
     caption = "These severities are not ImageNet-C's, so the scores under them are not comparable with its scores."
     return [Table("Strengths", ["degradation", "unit", *map(str, positions)], rows, caption=caption)]
+
+
+def _with_strengths(plan: Plan) -> dict[str, Degradation]:
+    """Of the degradations that ran. A corruption of ImageNet-C has no strength but its severity."""
+    ran = {name: own for name, own in plan.degradations.items() if name in plan.curves}
+    return {name: own for name, own in ran.items() if not _keeps_published_severities(own)}
 
 
 def _keeps_published_severities(degradation: Degradation) -> bool:

@@ -19,6 +19,8 @@ from visiontest.core.wording import (
 )
 from visiontest.gates.check import Check
 
+_ALGORITHM = "algorithm="
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -42,10 +44,13 @@ class Explanation:
 
     def plain(self, text: str) -> str:
         """The text with its conditions as a person would write them."""
-        found = sorted((key for key in self.words if ", " in key and key in text), key=len, reverse=True)
+        named = (key for key in self.words if ", " in key or key.startswith(_ALGORITHM))
+        found = sorted((key for key in named if key in text), key=len, reverse=True)
 
         def reworded(match: re.Match[str]) -> str:
             at, words = match[1] or "", self.words[match[2]]
+            if ", " not in match[2]:
+                return f"for {match[2].removeprefix(_ALGORITHM)}" if at else match[0]
             return f"on clean images{words.removeprefix(CLEAN)}" if at and match[2] in self.clean else at + words
 
         pattern = rf"(at )?({'|'.join(map(re.escape, found))})(?!\w|\.\d|, \w+=)"
@@ -76,12 +81,18 @@ def explain(result: Result, checks: Sequence[Check]) -> Explanation:
     failed = [check for check in checks if not check.passed]
     if not failed:
         return Explanation("", metrics, words, clean)
-    first = min(failed, key=lambda c: (not is_clean(study, c.where), metrics.index(c.metric), -_shortfall(c)))
+    first = min(failed, key=lambda c: (not _is_of_clean(result, c), metrics.index(c.metric), -_shortfall(c)))
     own = [check for check in checks if check.where.get("algorithm") == first.where.get("algorithm")]
     lead = _lead(result, first, sorted(own, key=lambda check: metrics.index(check.metric)))
     if lead:
         lead = f"{first.where['algorithm']}: {lead}." if several else f"{capitalized(lead)}."
     return Explanation(lead, list(dict.fromkeys([first.metric, *metrics])), words, clean)
+
+
+def _is_of_clean(result: Result, check: Check) -> bool:
+    """A search has no clean condition, but `clean_iou` beside `iou`."""
+    searched = check.metric.removeprefix("clean_")
+    return is_clean(result._study, check.where) or (searched != check.metric and searched in result.metrics)
 
 
 def _shortfall(check: Check) -> float:
@@ -92,16 +103,16 @@ def _shortfall(check: Check) -> float:
 def _lead(result: Result, first: Check, checks: Sequence[Check]) -> str:
     """`first` is the failure that says the most, among the `checks` of its algorithm."""
     study, axis, metric = result._study, degradation_axis(first.where), spoken(first.metric)
-    if first.baseline is not None and (axis or len(checks) > 1):
+    if first.baseline is not None:
         verb, scores = "got worse", change_words(first.baseline, first.value)
     elif first.limit is not None and axis:
         verb, scores = "missed the limit", "{} against {}".format(*side_by_side(first.value, first.limit))
     else:
         return ""
     condition = condition_words(study, first.where, name_algorithm=False)
-    if is_clean(study, first.where):
-        rest = condition.partition(", ")[2]
-        return f"clean images {verb}: {scores} in {metric}" + (f", at {rest}" if rest else "")
+    if _is_of_clean(result, first):
+        rest = condition.removeprefix(CLEAN).removeprefix(", ")
+        return f"clean images {verb}: {scores} in {metric.removeprefix('clean ')}" + (f", at {rest}" if rest else "")
     if axis is None:
         return f"{metric} {verb}: {scores}" + (f" at {condition}" if condition else "")
     subject = name = spoken(first.where[axis])

@@ -95,8 +95,9 @@ def conclude(outcome: Outcome) -> None:
 def _omissions(result: Result) -> Iterator[str]:
     if result.failures:
         yield f"{counted(len(result.failures), 'call')} went wrong"
-    # A saved selection lacks the items that were not selected.
-    if not result._root._steps and (left_out := len(result._study.items) - len(result._root.ids)):
+    # A saved selection lacks the items that were not selected, and a partial run has its own words for this.
+    is_whole = not result._root._steps and result._study.part is None
+    if is_whole and (left_out := len(result._study.items) - len(result._root.ids)):
         yield f"not scored: {left_out:,} of {counted(len(result._study.items), 'item')}"
 
 

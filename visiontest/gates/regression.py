@@ -112,7 +112,7 @@ def assert_no_regression(
     >>> vt.save_baseline(measure(10), "baseline.json")
     >>> vt.assert_no_regression(measure(12), path="baseline.json", tolerance=1)
     Traceback (most recent call last):
-    AssertionError: no regression from baseline.json: 1 of 1 cell regressed; the worst is error, by 2 ...
+    AssertionError: Error got worse: 10.00 → 12.00...
     """
     __tracebackhide__ = True
     if passed_over(result):

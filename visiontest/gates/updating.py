@@ -9,7 +9,6 @@ from visiontest.base.errors import InputError
 from visiontest.core.recipes import without_code
 from visiontest.core.result import Result, load_result
 from visiontest.core.searched import kept_details, tried_with
-from visiontest.core.where import in_words
 from visiontest.gates.baseline_comparison import CLAIM, compare
 from visiontest.gates.baseline_file import baseline_text
 from visiontest.gates.outcome import Outcome, flag_problems
@@ -37,7 +36,9 @@ def staged_update(result: Result, metrics: Sequence[str], file: Path) -> Outcome
         return Outcome(claim=CLAIM, summary="up to date", result=result, checks=outcome.checks)
     # Clean input first: where that got worse, it is the cause of the rest.
     fallen = sorted((c for c in outcome.checks if c.change < 0), key=lambda c: not result._study.clean_key(c.where))
-    worse = [f"{in_words(check.where)}: {check.text}" for check in fallen]
+    told = outcome.explanation.of_degradations()
+    worse = [f"{told.condition(check.where)}: {check.text}" for check in fallen]
+    change = told.plain(change)
     staged = {"text": baseline_text(result, metrics), "change": change, "worse": worse}
     return replace(outcome, summary=_updated(change), baseline={**outcome.baseline, **staged})
 

@@ -65,7 +65,7 @@ def write_staged(record: RunRecord, states: Mapping[str, str], lines: list[str],
 
 def _got_worse(drops: Sequence[str]) -> list[str]:
     more = [f"  and {len(drops) - _MOST_DROPS} more got worse"] if len(drops) > _MOST_DROPS else []
-    return [*(f"  worse at {drop}" for drop in drops[:_MOST_DROPS]), *more]
+    return [*(f"  worse, {drop}" for drop in drops[:_MOST_DROPS]), *more]
 
 
 def _correct_verdicts(record: RunRecord, paths: Collection[Path], cause: str) -> None:

@@ -11,6 +11,7 @@ from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.views import Plot, Series, Table, View
 from visiontest.core.where import Where, in_words, is_number, where_key, without
+from visiontest.core.wording import condition_words
 from visiontest.gates.baseline_comparison import compare
 from visiontest.gates.outcome import Check
 from visiontest.report.record import ResultRecord, RunRecord
@@ -93,7 +94,7 @@ def _in_lines(step: Step) -> Iterator[str]:
 
 
 def _condition(where: Where, result: Result) -> str:
-    return in_words(_place(where, result))
+    return condition_words(result._study, where, name_algorithm=len(result.algorithms) > 1) or "all items"
 
 
 def _place(where: Where, result: Result) -> Where:

@@ -86,9 +86,6 @@ def test_a_dry_run_says_where_it_could_not_go_on(project):
             "In all*at least*",
         ]
     )
-    assert (
-        project.runpytest_subprocess("--vision-dry-run", "--vision-update-baselines").ret == pytest.ExitCode.USAGE_ERROR
-    )
 
 
 def test_a_sample_is_marked_as_partial(suite):
@@ -111,7 +108,7 @@ def test_a_failure_prints_a_command_that_repeats_it(suite, test, case):
     calls(suite)
     again = suite.runpytest_subprocess(*command[1:])
     again.assert_outcomes(failed=1)
-    again.stdout.fnmatch_lines(["*1 of 1 * failed*severity=1*partial run: 1 of 20 items and * of 6 conditions*"])
+    again.stdout.fnmatch_lines(["*1 of 1 * failed*brightness added 0.1*partial run: 1 of 20 items and * of 6 conditions*"])
     assert calls(suite) == 2
 
 

@@ -48,7 +48,7 @@ def test_only_the_last_attempt_counts_and_is_a_doubtful_pass(project, xdist):
     assert run.parseoutcomes() == {"failed": 1, "passed": 1, "rerun": 3}
     run.stdout.fnmatch_lines(["*1 of 3 gates failed; 1 passed with warnings =*", "*passed only on attempt 2."])
     page = (project.path / "r.html").read_text("utf-8")
-    assert page.count("<h3>Toy") == 3
+    assert page.count('class="vt-result" id=') == 3
     assert "</span>dimmer</th>" not in page
 
 

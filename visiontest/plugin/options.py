@@ -55,10 +55,6 @@ def read_settings(config: pytest.Config) -> Settings:
         except ValueError:
             raise InputError(f"--vision-{name} is {text(name)!r}. Give a whole number.") from None
 
-    if config.getoption("vision_dry_run") and config.getoption("vision_update_baselines"):
-        raise pytest.UsageError(
-            "A dry run writes no baseline. Leave out --vision-dry-run or --vision-update-baselines."
-        )
     try:
         return Settings(
             data=path_option(config, "data"),

@@ -17,7 +17,7 @@ def project(pytester, monkeypatch):
     return pytester
 
 
-@pytest.fixture(params=[(), ("-n", "2")], ids=["serial", "xdist"])
+@pytest.fixture(params=[(), pytest.param(("-n", "2"), marks=pytest.mark.slow)], ids=["serial", "xdist"])
 def xdist(request):
     return request.param
 

@@ -58,6 +58,7 @@ def test_compare_and_report_exported_runs(cli, project):
     assert ("1 gate passed" in page, page.count(">Toy on ")) == (True, 2)
 
 
+@pytest.mark.slow
 def test_compare_follows_each_test_that_shared_a_result(cli, project, monkeypatch):
     project.makepyfile("""
         import os, pytest, toy

@@ -123,7 +123,7 @@ def test_a_limit_speaks_of_clean_images_only_where_it_checked_them():
 def test_a_worst_case_leads_with_its_clean_score(tmp_path):
     def search(fault):
         model, tiles = {"mine": small_classifier.classifier(fault)}, small_classifier.tiles(8)
-        return vt.evaluate.worst_case(model, tiles, within={"gaussian_noise": (0, 0.01)}, budget=4)
+        return vt.evaluate.worst_case(model, tiles, within={"gaussian_noise": (0, 0.01)}, budget=8)
 
     vt.save_baseline(search(None), tmp_path / "b.json")
     outcome = failure(vt.assert_no_regression, search("swapped channels"), path=tmp_path / "b.json")

@@ -108,7 +108,9 @@ def test_a_failure_prints_a_command_that_repeats_it(suite, test, case):
     calls(suite)
     again = suite.runpytest_subprocess(*command[1:])
     again.assert_outcomes(failed=1)
-    again.stdout.fnmatch_lines(["*1 of 1 * failed*brightness added 0.1*partial run: 1 of 20 items and * of 6 conditions*"])
+    again.stdout.fnmatch_lines(
+        ["*1 of 1 * failed*brightness added 0.1*partial run: 1 of 20 items and * of 6 conditions*"]
+    )
     assert calls(suite) == 2
 
 

@@ -39,6 +39,7 @@ def test_broken():
 
 
 @needs("pytest_rerunfailures")
+@pytest.mark.slow
 def test_only_the_last_attempt_counts_and_is_a_doubtful_pass(project, xdist):
     project.makepyfile(test_it=RERUNS)
     run = project.runpytest_subprocess(UPDATE, *xdist)

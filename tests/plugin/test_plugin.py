@@ -134,6 +134,7 @@ def test_pdb_lands_in_the_users_frame(project):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and a pseudo-terminal")
 @pytest.mark.parametrize("options", ["isolate=True), jobs=1", "isolate=True), jobs=2", "), jobs=2"])
+@pytest.mark.slow
 def test_ctrl_c_stops_promptly_and_leaves_nothing(project, options):
     project.makepyfile(f"""
         import pathlib, time, toy, visiontest as vt

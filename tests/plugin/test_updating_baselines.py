@@ -26,6 +26,7 @@ def updated_and_not(summary, cause):
     return summary.count("not checked but updated"), summary.count(f"not checked and not updated, because {cause}")
 
 
+@pytest.mark.slow
 def test_write_check_break_and_update_some(project, xdist, monkeypatch):
     project.makepyfile(test_it=TESTS)
     project.runpytest_subprocess(UPDATE, *xdist).stdout.fnmatch_lines(

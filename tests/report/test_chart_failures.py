@@ -13,6 +13,7 @@ SOUND = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
 GATE = "import toy, visiontest as vt\ndef test_it(): vt.assert_recognition_rate(toy.run({}, levels=[5, 10]), 0.5)"
 
 
+@pytest.mark.slow
 def test_names_with_control_characters_are_drawn_and_spelt_out(project, xdist):
     names = r'{"a\x01\x1b[31m\ufffe": toy.dimmer, "b": toy.brightness}, toy.squares(name="caf\udce9")'
     project.makepyfile(GATE.format(names))

@@ -38,6 +38,7 @@ def draws(image):
     return random.random(), np.random.rand()  # noqa: NPY002
 
 
+@pytest.mark.slow
 def test_same_seed_same_numbers_wherever_it_runs():
     before = random.getstate()
     here = outputs(draws, jobs=1)

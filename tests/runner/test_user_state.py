@@ -135,6 +135,7 @@ def test_warning_filters_travel(mylib):
         answers(vt.Algorithm(mylib.warns, isolate=True))
 
 
+@pytest.mark.slow
 def test_a_mock_cannot_travel(mylib):
     with mock.patch.object(mylib, "step", return_value=5):
         with pytest.warns(RuntimeWarning, match=r"one process.*mylib\.model\.step"):
@@ -143,6 +144,7 @@ def test_a_mock_cannot_travel(mylib):
             answers(vt.Algorithm.from_factory(lambda: mylib.predict, timeout=60))
 
 
+@pytest.mark.slow
 def test_what_cannot_travel_matters_only_to_the_code_that_uses_it(mylib):
     import sqlite3
 
@@ -272,6 +274,7 @@ def test_nothing_outlives_the_main_process(tmp_path, number):
     assert (len(family) > 4, alive) == (True, [])
 
 
+@pytest.mark.slow
 def test_an_isolated_algorithm_says_that_a_filled_cache_stays_behind(mylib):
     Path(mylib.__file__).with_name("cached.py").write_text(
         "import functools\n"

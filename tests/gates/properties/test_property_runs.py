@@ -90,6 +90,7 @@ def test_the_wrong_kind_is_explained(disproof):
     [(partial(time.sleep, 60), {"timeout": 0.5}, "passed its timeout"), (os.abort, {"isolate": True}, "crashed")],
     ids=["hang", "crash"],
 )
+@pytest.mark.slow
 def test_a_hang_or_a_crash_ends_the_search_at_once(misbehave, options, words, tmp_path):
     log = tmp_path / "calls"
 

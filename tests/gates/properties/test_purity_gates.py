@@ -67,6 +67,7 @@ def test_a_changed_input_is_named_with_both_values(disproof):
 
 
 @pytest.mark.parametrize("options", [{}, {"batch_size": 4}, {"isolate": True}])
+@pytest.mark.slow
 def test_a_changed_image_is_caught_however_the_algorithm_is_run(options, outcomes):
     with pytest.raises(AssertionError, match=r"a\[0, 0\] was 0, and is now 9"):
         unchanged(vt.Algorithm(lambda image: image.fill(9), **options), kind="edges")

@@ -7,6 +7,14 @@ import pytest
 import visiontest as vt
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_inherited_options():
+    """An inner run of pytest does not know this project's options, such as --slow."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTEST_ADDOPTS", raising=False)
+        yield
+
+
 @pytest.fixture
 def project(pytester, monkeypatch):
     """A user's project that can `import toy`."""

@@ -45,10 +45,10 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     has_users_code = False
 
     @classmethod
-    def packed(cls, value: object, *, fast: bool = False) -> Packed:
+    def packed(cls, value: object) -> Packed:
         with io.BytesIO() as buffer:
             pickler = cls(buffer)
-            pickler.names, pickler.fast = set(), fast
+            pickler.names = set()
             pickler.dump(value)
             return Packed(buffer.getvalue(), frozenset(pickler.names), pickler.has_users_code)
 

@@ -16,6 +16,7 @@ from visiontest.base.user_code import is_users, loaded_modules, names_of
 from visiontest.runner.shipping import Packed, Pickler
 
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
+_MOST_GROWTH, _SPARE_BYTES = 8, 30_000
 
 
 def packed_value(value: Any) -> Packed | None:
@@ -25,11 +26,29 @@ def packed_value(value: Any) -> Packed | None:
     return None
 
 
-def fingerprint(value: Any) -> bytes | None:
-    """Equal for equal values in two processes, which pickles are not, as they record which objects are the same one."""
-    with suppress(Exception), warnings.catch_warnings(action="ignore"):  # as for a value that holds itself
-        return hashlib.sha256(_StatePickler.packed(_Definition(value), fast=True).content).digest()
+def fingerprint(value: Any, packed_size: int) -> bytes | None:
+    """Equal for equal values in two processes, which pickles are not, as they record which objects are the same one.
+
+    Without that record a shared part is written each time it is met, and a value that holds itself never ends. So this
+    is None for a value that grows far beyond its `packed_size`.
+    """
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        pickler = _StatePickler(digest := _LimitedDigest(_MOST_GROWTH * packed_size + _SPARE_BYTES))
+        pickler.names, pickler.fast = set(), True
+        pickler.dump(_Definition(value))
+        return digest.hash.digest()
     return None
+
+
+class _LimitedDigest:
+    def __init__(self, most_bytes: int) -> None:
+        self.hash, self._room = hashlib.sha256(), most_bytes
+
+    def write(self, data: Any) -> None:
+        self._room -= memoryview(data).nbytes
+        if self._room < 0:
+            raise OverflowError
+        self.hash.update(bytes(data))
 
 
 class _StatePickler(Pickler):

@@ -65,7 +65,8 @@ class UserState(NamedTuple):
                 for place, value in _attributes(module) if own else _patches(module):
                     packed, changed = packed_value(value), not own or _is_mock(value)
                     changed = changed or (not place[0] and was_replaced(name, place[1], value))
-                    mark = fingerprint(value) if packed and len(packed.content) < _COMPARED_BYTES else None
+                    size = len(packed.content) if packed else 0
+                    mark = fingerprint(value, size) if 0 < size < _COMPARED_BYTES else None
                     content = packed.content if packed and (is_compared or not _is_filled_cache(value)) else None
                     entry = Value(content, mark, id(value), type(value).__name__, changed)
                     modules.setdefault(name, {})[place] = entry
@@ -150,7 +151,8 @@ class Adoption:
                 (self.unchecked if is_alike else self.missing).append(words)
             return current
         if value.identity not in self._loaded:
-            if value.fingerprint and current is not _ABSENT and fingerprint(current) == value.fingerprint:
+            is_comparable = value.fingerprint and current is not _ABSENT
+            if is_comparable and fingerprint(current, len(value.content)) == value.fingerprint:
                 return current
             self._loaded[value.identity] = pickle.loads(value.content)
         return self._loaded[value.identity]

@@ -1,5 +1,6 @@
 """Images as people have them. Each is written here from a known array, which must come back."""
 
+import logging
 import struct
 import zlib
 from functools import partial
@@ -372,8 +373,17 @@ class TestTiff:
         tiff(GRAY)
         same(read_image(tiff(preview, append=True, **options)), GRAY)
 
+    def test_a_strip_with_too_few_pixels_is_never_filled_up(self, tiff):
+        path = tiff(np.tile(DEEP_GRAY, (4, 2)), rowsperstrip=6, compression="lzw")
+        with tifffile.TiffFile(path, mode="r+b") as file:
+            sizes = file.pages.first.tags["StripByteCounts"]
+            sizes.overwrite((sizes.value[0] // 2, *sizes.value[1:]))
+        with pytest.raises(vt.InputError, match=r"a\.tif"):
+            read_image(path)
+
     @pytest.mark.parametrize("options", [{}, {"compression": "lzw"}, {"compression": "packbits", "tile": (16, 16)}])
-    def test_a_cut_off_file_is_never_filled_up(self, tiff, options):
+    def test_a_cut_off_file_is_never_filled_up(self, tiff, options, monkeypatch):
+        monkeypatch.setattr(logging.getLogger("tifffile"), "disabled", True)
         pixels = np.tile(DEEP_GRAY, (4, 2))
         content = (path := tiff(pixels, rowsperstrip=6, **options)).read_bytes()
         for length in range(0, len(content) - 2, 11):

@@ -1,5 +1,7 @@
 """TIFF files, whose tags say what each band and each page is."""
 
+import logging
+import threading
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -44,9 +46,28 @@ def decode(file: BinaryIO, path: Path) -> Raster | None:
             return None
         if model not in _COLOR_BANDS:
             raise InputError(f"{path} holds {page.bitspersample}-bit {model} colors. Save it as RGB or gray.")
-        samples = page.asarray(squeeze=False, maxworkers=1)
+        samples = _whole_samples(page)
         planes, _, height, width, bands = samples.shape
         return _raster(np.moveaxis(samples, 0, -1).reshape(height, width, planes * bands), page, model)
+
+
+def _whole_samples(page: Any) -> NDArray[Any]:
+    """Newer versions of tifffile fill up a short strip, and only log that. Users often silence that log."""
+    ends = (start + size for start, size in zip(page.dataoffsets, page.databytecounts, strict=False))
+    if not page.is_contiguous and max(ends, default=0) > page.parent.filehandle.size:
+        raise ValueError("it ends before its pixels do")
+    thread, log = threading.get_ident(), logging.getLogger("tifffile")
+
+    def refuse(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR and threading.get_ident() == thread:
+            raise ValueError("a part of its pixels is damaged")
+        return True
+
+    log.addFilter(refuse)
+    try:
+        return np.asarray(page.asarray(squeeze=False, maxworkers=1))
+    finally:
+        log.removeFilter(refuse)
 
 
 def _refuse_stack(tiff: Any, path: Path) -> None:

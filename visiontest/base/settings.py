@@ -48,6 +48,11 @@ class Settings:
         return case
 
     @property
+    def is_whole(self) -> bool:
+        """Neither partial nor dry, so that the run may write baselines."""
+        return not (self.is_partial or self.dry_run)
+
+    @property
     def is_partial(self) -> bool:
         """Whether protocols run only some of their items or conditions."""
         return self.sample is not None or self.only is not None

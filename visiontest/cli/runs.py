@@ -44,7 +44,7 @@ def compare(
     """Compare two runs item by item. Exits with 1 if a score got worse, or if they measured different things."""
     from visiontest.formats.atomic import write_atomically
     from visiontest.gates import baseline_comparison, regression
-    from visiontest.gates.baseline_file import gated_metrics
+    from visiontest.gates.baseline_file import gated_metrics, has_metric
     from visiontest.gates.tolerances import Tolerance
     from visiontest.report.export import read_run
     from visiontest.report.pairing import pair_results
@@ -68,10 +68,10 @@ def compare(
         outcome = baseline_comparison.compare(
             replace(old, _cells={name: old.cells(name) for name in names}),
             now,
-            [name for name in names if name in now.metrics or name.partition("@")[0] + "@k" in now.metrics],
+            [name for name in names if has_metric(now, name)],
             tolerance=budget,
             confidence=confidence,
-            allowed=("gone", "changed", "new") if partial else (),
+            allowed=baseline_comparison.ANY_DIFFERENCE if partial else (),
         )
         outcomes.append((name, replace(outcome, claim=f"no regression from {before}")))
     record = RunRecord.of([entry.result for entry in later.results.values()], outcomes)

@@ -12,14 +12,6 @@ from visiontest.core.where import Where, agrees, where_key, without
 from visiontest.core.wording import condition_words, is_clean
 
 
-def worst_items(cell: Cell, count: int, *, sign: int | None = None) -> list[tuple[str, float]]:
-    """The items furthest on the bad side, without those that have the best possible value."""
-    sign = sign or cell.metric.sign
-    perfect = cell.metric.bounds[sign > 0]
-    ranked = sorted(cell.per_item.items(), key=lambda entry: sign * entry[1])
-    return [(item_id, value) for item_id, value in ranked[:count] if value != perfect]
-
-
 def clean_twin(result: Measurements, metric: str, cell: Cell) -> Cell | None:
     """The same measurement on clean input, for a cell under a degradation."""
     study = result._study
@@ -32,7 +24,7 @@ def clean_twin(result: Measurements, metric: str, cell: Cell) -> Cell | None:
 def telling_items(
     result: Measurements, metric: str, cell: Cell, count: int, *, sign: int | None = None
 ) -> list[tuple[str, float]]:
-    """As `worst_items`; but under a degradation, those that it cost the most."""
+    """The worst items with their values, but no perfect one. Under a degradation, those that it cost the most."""
     sign = sign or cell.metric.sign
     losses = _losses(result, metric, cell, sign)
     ranked = heapq.nlargest(count, losses, key=losses.__getitem__)

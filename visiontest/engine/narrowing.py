@@ -49,7 +49,7 @@ class Narrowing:
         """Tell the result what it lacks, and every verdict on it too."""
         builder._study = replace(builder._study, narrowable=self._keys)
         run = current_run()
-        if not self._keys or not (run.settings.is_partial or run.settings.dry_run):
+        if not self._keys or run.settings.is_whole:
             return
         records = {item.id: ItemRecord(item.label, "", selectable(item.metadata)) for item in self.whole_dataset}
         is_case = run.settings.dry_run or not self._case.keys().isdisjoint(self._keys)

@@ -27,6 +27,7 @@ from visiontest.gates.tolerances import Tolerance, allowance, check_tolerance
 CLAIM = "no regression"
 # How a result may differ from the baseline without failing.
 Difference = Literal["gone", "changed", "new"]
+ANY_DIFFERENCE: tuple[Difference, ...] = ("gone", "changed", "new")
 _MOST_REASONS = 6
 
 

@@ -42,7 +42,7 @@ def save_baseline(result: Result, path: str | Path, /, *, metrics: Sequence[str]
     10.0
     """
     require_result(result)
-    if is_partial_run():
+    if not current_run().settings.is_whole:
         raise InputError(f"{path} was not written, because this run is partial. Write it from a whole one.")
     names = gated_metrics(result, metrics)
     if problems := flag_problems(result, names):
@@ -50,9 +50,9 @@ def save_baseline(result: Result, path: str | Path, /, *, metrics: Sequence[str]
     write_atomically(Path(path), baseline_text(result, names))
 
 
-def is_partial_run() -> bool:
-    settings = current_run().settings
-    return settings.is_partial or settings.dry_run
+def has_metric(result: Result, name: str) -> bool:
+    """`top@5` is had through `top@k`."""
+    return name in result.metrics or f"{name.partition('@')[0]}@k" in result.metrics
 
 
 def gated_metrics(result: Result, metrics: Sequence[str] | None) -> list[str]:

@@ -13,16 +13,14 @@ from visiontest.base.run import current_run
 from visiontest.core.baseline_paths import default_path
 from visiontest.core.result import Result, load_result
 from visiontest.core.searched import tried_with
-from visiontest.gates.baseline_comparison import CLAIM, Difference, compare
-from visiontest.gates.baseline_file import gated_metrics, is_partial_run
+from visiontest.gates.baseline_comparison import ANY_DIFFERENCE, CLAIM, Difference, compare
+from visiontest.gates.baseline_file import gated_metrics, has_metric
 from visiontest.gates.outcome import Outcome, conclude, require_result
 from visiontest.gates.overlap import overlap
 from visiontest.gates.partial import passed_over
 from visiontest.gates.references import Reference, find_reference
 from visiontest.gates.tolerances import Relative, Tolerance, check_tolerance
 from visiontest.gates.updating import staged_update
-
-_ANY_DIFFERENCE: tuple[Difference, ...] = ("gone", "changed", "new")
 
 
 def relative(fraction: float) -> Relative:
@@ -118,7 +116,8 @@ def assert_no_regression(
     if passed_over(result):
         return
     require_result(result)
-    run, partial_run = current_run(), is_partial_run()
+    run = current_run()
+    partial_run = not run.settings.is_whole
     if partial_run:
         metrics, tolerance, item_tolerance = (_of_those_run(x, result) for x in (metrics, tolerance, item_tolerance))
     names = gated_metrics(result, metrics)
@@ -134,7 +133,7 @@ def assert_no_regression(
             tolerance=tolerance,
             item_tolerance=item_tolerance,
             confidence=confidence,
-            allowed=_ANY_DIFFERENCE if partial else allowed,
+            allowed=ANY_DIFFERENCE if partial else allowed,
             partial_run=partial_run,
         )
 
@@ -162,7 +161,7 @@ def _of_those_run(option: Any, result: Result) -> Any:
     """Metrics, or tolerances by metric, without those that a partial run could not measure, such as an area."""
     if isinstance(option, str) or not isinstance(option, Mapping | Sequence):
         return option
-    kept = [name for name in option if name in result.metrics or f"{name.partition('@')[0]}@k" in result.metrics]
+    kept = [name for name in option if has_metric(result, name)]
     return {name: option[name] for name in kept} if isinstance(option, Mapping) else kept or option
 
 
@@ -175,7 +174,7 @@ def _held_to_own(file: Path, result: Result, held_to: Callable[[Result, Sequence
     if (outcome := held_to(load_result(file), ())).passed:
         return outcome
     dropped = not all(check.passed for check in outcome.checks)
-    is_stale = outcome.baseline["differences"] and not (dropped or is_partial_run())
+    is_stale = outcome.baseline["differences"] and not dropped and current_run().settings.is_whole
     verb = "The baseline is out of date. Rewrite" if is_stale else "If the change is intended, rewrite"
     return replace(outcome, remarks=[*outcome.remarks, _remedy(verb, file)])
 

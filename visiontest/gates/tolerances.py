@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.result import Result
+from visiontest.gates.baseline_file import has_metric
 from visiontest.gates.drops import rounding_allowance
 from visiontest.gates.outcome import checked_amount
 
@@ -42,8 +43,8 @@ def check_tolerance(option: str, tolerance: Tolerance, result: Result, metrics: 
 
 
 def _not_compared(option: str, name: str, result: Result, metrics: Sequence[str]) -> InputError:
-    base, _, cutoff = str(name).partition("@")
-    if name not in result.metrics and f"{base}@k" not in result.metrics:
+    cutoff = str(name).partition("@")[2]
+    if not has_metric(result, str(name)):
         return unknown(f"metric in {option}=", name, metrics)
     if result.cells(name)[0].metric.better is None:
         return InputError(f"{option}= names {name!r}, which has no better direction and cannot regress. Leave it out.")

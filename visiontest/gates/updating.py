@@ -9,7 +9,7 @@ from visiontest.base.errors import InputError
 from visiontest.core.recipes import without_code
 from visiontest.core.result import Result, load_result
 from visiontest.core.searched import kept_details, tried_with
-from visiontest.gates.baseline_comparison import CLAIM, compare
+from visiontest.gates.baseline_comparison import ANY_DIFFERENCE, CLAIM, compare
 from visiontest.gates.baseline_file import baseline_text
 from visiontest.gates.outcome import Outcome, flag_problems
 
@@ -28,7 +28,7 @@ def staged_update(result: Result, metrics: Sequence[str], file: Path) -> Outcome
     outcome = Outcome(claim=CLAIM, summary="", result=result)
     if baseline is not None:
         with suppress(InputError):
-            found = compare(baseline, result, metrics, allowed=("gone", "changed", "new"))
+            found = compare(baseline, result, metrics, allowed=ANY_DIFFERENCE)
             outcome = replace(found, checks=[replace(c, passed=True) for c in found.checks], problems=(), warnings=())
             change = found.summary.replace("regressed", "got worse", 1).replace(" but allowed", "", 1)
             change = change.replace("; left out: ", "; not compared: ", 1)

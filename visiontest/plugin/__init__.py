@@ -22,7 +22,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(left_out := LeftOut(), "visiontest-selection")
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Reporting(config, left_out), "visiontest-reporting")
-        if (settings := read_settings(config)).is_partial or settings.dry_run:
+        if not (settings := read_settings(config)).is_whole:
             config.pluginmanager.register(PartialRun(settings), "visiontest-partial")
 
 

@@ -112,7 +112,7 @@ class Reporting:
         from visiontest.plugin.baselines import stale_lines, write_staged
 
         if self._config.getoption("vision_update_baselines"):
-            if self._settings.is_partial or self._settings.dry_run:
+            if not self._settings.is_whole:
                 self._lines.append("No baseline was written, because the run is partial. Write them from a whole one.")
             else:
                 write_staged(record, self._states, self._lines, cut_short=self._cut_short)

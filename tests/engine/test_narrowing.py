@@ -124,3 +124,19 @@ def test_every_protocol_keeps_its_values_or_runs_whole(name):
         assert part.ids == whole.ids if "ran whole" in cautions(part) else len(part.ids) == 1
         assert whole.flags or not part.flags
         assert part.views
+
+
+@pytest.mark.parametrize("options", [{"metrics": ["value", "valeu"]}, {"tolerance": {"value": 1, "valeu": 1}}])
+def test_a_sample_refuses_a_misspelt_metric_beside_a_right_one(tmp_path, options):
+    vt.save_baseline(sweep(), tmp_path / "b.json")
+    part = sweep(sample=5)
+    with vt.configure(sample=5), pytest.raises(vt.InputError, match="valeu"):
+        vt.assert_no_regression(part, path=tmp_path / "b.json", **options)
+
+
+def test_one_case_names_the_metrics_that_it_could_not_compare(tmp_path):
+    vt.save_baseline(sweep(), tmp_path / "b.json")
+    case = case_text({"degradation": "jpeg", "severity": 2})
+    part = sweep(lambda image: -1.0, only=case)
+    with vt.configure(only=case), pytest.raises(AssertionError, match="this part has no 'valeu'"):
+        vt.assert_no_regression(part, path=tmp_path / "b.json", metrics=["value", "valeu"])

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from visiontest.base.errors import InputError
+from visiontest.base.errors import InputError, listing
 from visiontest.base.run import current_run
 from visiontest.core.baseline_paths import default_path
 from visiontest.core.result import Result, load_result
@@ -118,8 +118,8 @@ def assert_no_regression(
     require_result(result)
     run = current_run()
     partial_run = not run.settings.is_whole
-    if partial_run:
-        metrics, tolerance, item_tolerance = (_of_those_run(x, result) for x in (metrics, tolerance, item_tolerance))
+    not_run = _not_run(result, metrics, tolerance, item_tolerance) if partial_run else []
+    metrics, tolerance, item_tolerance = (_without(not_run, option) for option in (metrics, tolerance, item_tolerance))
     names = gated_metrics(result, metrics)
     file = _claim_path(name, path)
     for option, value in (("tolerance", tolerance), ("item_tolerance", item_tolerance)):
@@ -152,17 +152,28 @@ def assert_no_regression(
         outcome = staged_update(result, names, file) if updating else _held_to_own(file, result, held_to)
         if against:
             outcome = replace(outcome, summary=f"{outcome.summary}; this gate is new since {against}")
+    if not_run:
+        outcome = replace(outcome, summary=f"{outcome.summary}; this part has no {listing(not_run)}")
     claim = f"{CLAIM} from {source}" + (f" with {confidence * 100:g}% confidence" if confidence else "")
     facts = {"path": str(file), **({"partial_run": True} if partial_run else {})}
     conclude(replace(outcome, claim=claim, baseline={**outcome.baseline, **facts}))
 
 
-def _of_those_run(option: Any, result: Result) -> Any:
-    """Metrics, or tolerances by metric, without those that a partial run could not measure, such as an area."""
-    if isinstance(option, str) or not isinstance(option, Mapping | Sequence):
-        return option
-    kept = [name for name in option if has_metric(result, name)]
-    return {name: option[name] for name in kept} if isinstance(option, Mapping) else kept or option
+def _not_run(result: Result, *options: object) -> list[str]:
+    """The metrics named in these options that a partial run could not measure, such as an area."""
+    if (part := result._study.part) is None:
+        return []
+    named = (name for option in options if isinstance(option, Mapping | list | tuple) for name in option)
+    return [name for name in dict.fromkeys(named) if not has_metric(result, name) and part.may_lack(name)]
+
+
+def _without(names: Sequence[str], option: Any) -> Any:
+    """Of metrics, or of tolerances by metric."""
+    if isinstance(option, Mapping):
+        return {name: amount for name, amount in option.items() if name not in names}
+    if isinstance(option, list | tuple):
+        return [name for name in option if name not in names] or option
+    return option
 
 
 def _held_to_own(file: Path, result: Result, held_to: Callable[[Result, Sequence[Difference]], Outcome]) -> Outcome:

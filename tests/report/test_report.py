@@ -10,6 +10,7 @@ from PIL import Image
 
 import visiontest as vt
 from visiontest.base.run import Recorder, Run, use_run
+from visiontest.formats.markup import markdown_text
 from visiontest.gates.outcome import Outcome
 from visiontest.report.colors import assign_colors
 from visiontest.report.export import export_results, new_run_folder
@@ -17,7 +18,6 @@ from visiontest.report.leaderboard import leaderboard
 from visiontest.report.page import write_page
 from visiontest.report.record import RunRecord
 from visiontest.report.summary import markdown_summary
-from visiontest.report.tables import markdown_text
 
 MARKUP = "=1+1 </script><img src=x onerror=alert(1)>'\"\\ | *_$"
 

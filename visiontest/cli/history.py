@@ -20,8 +20,8 @@ def history(
     modules: Imports = None,
 ) -> None:
     """Draw each score over the git history of the baselines, or over a folder of runs, and mark where it moved."""
+    from visiontest.formats.markup import printable
     from visiontest.report.history import history_record
-    from visiontest.report.text import printable
     from visiontest.report.versions import read_versions
 
     import_all(modules)

@@ -1,14 +1,17 @@
 """What a protocol returns."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from visiontest.base.errors import InputError
 from visiontest.core.default_views import default_views
+from visiontest.core.difference import Difference, one_difference
 from visiontest.core.measurements import Measurements
 from visiontest.core.ranking import Ranking, rank
 from visiontest.core.result_file import VERSIONS, decode_measurements, result_text
+from visiontest.core.score_table import ScoreTable, score_table
 from visiontest.core.tabulate import as_html, as_text, judged_metrics, long_table
 from visiontest.core.views import Gallery, View
 from visiontest.core.weak_groups import WeakGroup, weak_table, weakest
@@ -49,6 +52,86 @@ class Result(Measurements):
     >>> result.mean(over="noise").score("error")
     4.0
     """
+
+    def difference(
+        self, metric: str, /, first: str, second: str, *, confidence: float = 0.95, **where: Any
+    ) -> Difference:
+        """One algorithm's score minus another's, with the interval and p of a paired comparison over items.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name, with its cut-off if it needs one, as in `"precision@10"`.
+        first, second : str
+            The two algorithms' names.
+        confidence : float
+            The level of the interval, from 0.5 to below 1.
+        **where
+            As for `select`. It must leave one condition.
+
+        Returns
+        -------
+        Difference
+            With `value`, which is `first` minus `second` whichever direction is better, its two-sided `interval` and
+            `p`, and `flags`, the reasons not to trust either score. Print it for a sentence.
+
+        Examples
+        --------
+        >>> dataset = vt.datasets.from_arrays(ids=range(30))
+        >>> builder = vt.ResultBuilder("demo", dataset, {"right": vt.Metric(better="higher", rate=True)}, seed=0)
+        >>> builder.add_cell("right", dataset.ids, [0] + [1] * 29, algorithm="new")
+        >>> builder.add_cell("right", dataset.ids, [1] * 17 + [0] * 13, algorithm="old")
+        >>> print(builder.build().difference("right", "new", "old"))
+        new − old in right: 0.4 (95% interval 0.1313 to 0.608, two-sided p = 0.0018, 30 items)
+        """
+        return one_difference(self.select(**where), metric, first, second, confidence)
+
+    def table(
+        self,
+        metrics: str | Sequence[str] | None = None,
+        *,
+        across: str | None = None,
+        decimals: int | Mapping[str, int] = 3,
+        percent: bool = False,
+        intervals: bool = False,
+    ) -> ScoreTable:
+        """A paper's table: algorithms by metrics or by conditions, with fixed decimals and the best in bold.
+
+        Axes that are not shown are averaged, as in the report's leaderboard, and the caption names them. Where an
+        axis's values are not alike, each gets its own rows.
+
+        Parameters
+        ----------
+        metrics : str or list of str, optional
+            By default, all that say how good an algorithm is; with `across`, the first of them.
+        across : str, optional
+            An axis, whose values become the columns. Clean input then has a column of its own, and is in no other.
+        decimals : int or dict of str to int
+            The digits after the point, for all metrics or by metric. Scores that look the same are equally bold.
+        percent : bool
+            Show the metrics that lie between 0 and 1 as percentages.
+        intervals : bool
+            Add each score's 95% interval over items.
+
+        Returns
+        -------
+        ScoreTable
+            Print it for text, or call its `markdown()` or `latex()`. The latter needs the booktabs package.
+
+        Examples
+        --------
+        >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+        >>> for noise in (0, 10):
+        ...     builder.add("error", "a", noise, algorithm="sharp", noise=noise)
+        ...     builder.add("error", "a", 7, algorithm="steady", noise=noise)
+        >>> print(builder.build().table(across="noise", decimals=1).markdown())
+        | algorithm | 0 | 10 |
+        | :-- | --: | --: |
+        | sharp | **0.0** | 10.0 |
+        | steady | 7.0 | **7.0** |
+        ...
+        """
+        return score_table(self, metrics, across=across, decimals=decimals, percent=percent, intervals=intervals)
 
     def ranking(self, metric: str, /, *, across: str, confidence: float = 0.95) -> Ranking:
         """How the algorithms' order changes from one value of an axis to the next.

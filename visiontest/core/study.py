@@ -28,6 +28,10 @@ class Flag:
     where: Where = field(default_factory=dict)
     items: tuple[str, ...] = ()
 
+    def covers(self, metric: str) -> bool:
+        """At any cut-off."""
+        return not self.metrics or metric.partition("@")[0] in {name.partition("@")[0] for name in self.metrics}
+
 
 @dataclass(frozen=True)
 class Failure:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from visiontest.base.errors import InputError, counted, unknown
 from visiontest.core.cell import Cell, aligned
+from visiontest.core.difference import Difference, paired_cells
 from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.where import agrees, in_words, is_number, where_key, without
@@ -27,6 +28,7 @@ from visiontest.gates.partial import passed_over
 from visiontest.stats import paired
 from visiontest.stats.intervals import check_confidence
 from visiontest.stats.sample import Sample
+from visiontest.stats.saved_scores import NotSaved
 
 
 def assert_monotonic(
@@ -150,6 +152,8 @@ def assert_outperforms(
 ) -> None:
     """Assert that the algorithm `better` is ahead of `worse` in every cell; a tie fails.
 
+    Its verdict gives the least lead, with the interval and p of `Result.difference`.
+
     Parameters
     ----------
     result : Result
@@ -214,6 +218,8 @@ def assert_outperforms(
     summary = f"the least lead is {show(closest.lead)}"
     if condition := in_words(without(closest.ours.where, "algorithm")):
         summary += f" at {condition}"
+    if not lost:
+        summary += _statistics(closest, metric, confidence)
     claim = f"{better} outperforms {worse} in {metric}" + (f" by {margin:g}" if margin else "")
     if tolerance is not None:
         claim = f"{better} is at most {tolerance:g} behind {worse} in {metric}"
@@ -251,19 +257,20 @@ class _Contest:
 
 def _contests(result: Result, metric: str, better: str, worse: str) -> list[_Contest]:
     """The closest first."""
-    cells = result._once(result.cells(metric))
-    if cells[0].metric.better is None:
+    if result.cells(metric)[0].metric.better is None:
         raise InputError(f"{metric!r} has no better direction. Compare another metric, or use assert_at_least.")
-    sides: dict[object, dict[object, Cell]] = {}
-    for cell in cells:
-        sides.setdefault(where_key(without(cell.where, "algorithm")), {})[cell.where["algorithm"]] = cell
-    for pair in sides.values():
-        if len(pair) < 2:
-            alone = next(iter(pair.values()))
-            raise InputError(
-                f"{metric!r} at {in_words(alone.where)} has no rival. Select the conditions that both have."
-            )
-    return sorted((_Contest(*aligned([pair[better], pair[worse]])) for pair in sides.values()), key=lambda c: c.lead)
+    return sorted((_Contest(*pair) for pair in paired_cells(result, metric, better, worse)), key=lambda c: c.lead)
+
+
+def _statistics(contest: _Contest, metric: str, confidence: float | None) -> str:
+    """Those of the lead, so that they have its sign where lower is better."""
+    if len(contest.ours.ids) < 2:
+        return ""
+    cells = (contest.ours, contest.theirs)[:: contest.ours.metric.sign]
+    try:
+        return f" ({Difference(metric, cells[0], cells[1], confidence or 0.95).statistics})"
+    except NotSaved:
+        return ""
 
 
 def _support(

@@ -122,12 +122,11 @@ def checked_amount(option: str, amount: float, metric: str, too_much: float) -> 
 
 def flag_problems(result: Result, metrics: Sequence[str], favoring: Collection[str] | None = None) -> list[str]:
     """What forbids passing a gate on these metrics, in favor of these algorithms or, by default, of all."""
-    names = {name.partition("@")[0] for name in metrics}
     problems = [
         f"Flagged{f' at {in_words(flag.where)}' if flag.where else ''}: {flag.reason}"
         + (f" (items {listing(flag.items, 4)})" if flag.items else "")
         for flag in result._once(result.flags)
-        if not flag.metrics or names & {name.partition("@")[0] for name in flag.metrics}
+        if not flag.metrics or any(map(flag.covers, metrics))
     ]
     if len(problems) > _LINES_SHOWN:
         problems[_LINES_SHOWN:] = [f"and {len(problems) - _LINES_SHOWN} more flags"]

@@ -8,8 +8,8 @@ from _pytest.junitxml import xml_key
 from visiontest.core.result import Result
 from visiontest.core.tabulate import plain_metrics
 from visiontest.core.where import in_words
+from visiontest.formats.markup import printable
 from visiontest.gates.outcome import Outcome
-from visiontest.report.text import printable
 
 
 def scores_go_on_tests(config: pytest.Config) -> bool:

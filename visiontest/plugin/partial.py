@@ -8,7 +8,7 @@ import pytest
 from visiontest.base.errors import counted
 from visiontest.base.run import Cost
 from visiontest.base.settings import Settings
-from visiontest.report.text import printable
+from visiontest.formats.markup import printable
 
 
 class PartialRun:

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from visiontest.base.errors import InputError, counted
+from visiontest.formats.markup import printable
 from visiontest.plugin.options import path_option, read_settings, wants_html
 from visiontest.plugin.selection import LeftOut
 from visiontest.plugin.tally import Tally
-from visiontest.report.text import printable
 
 if TYPE_CHECKING:
     from visiontest.report.record import RunRecord

@@ -6,9 +6,9 @@ from importlib import metadata
 from typing import Any
 
 from visiontest.formats.cache import cached
+from visiontest.formats.markup import printable
 from visiontest.report.converter import Converter
 from visiontest.report.specs import Spec
-from visiontest.report.text import printable
 
 _UNSEEN = re.compile(r' (pointer-events="none"|opacity="1"|aria-hidden="true"|class="[^"]*"|role="[^"]*")')
 

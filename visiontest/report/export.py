@@ -14,7 +14,7 @@ from visiontest.base.errors import InputError, MissingData
 from visiontest.core.answers import with_answers
 from visiontest.core.result import Result, load_result
 from visiontest.core.result_file import result_text
-from visiontest.core.tabulate import long_table
+from visiontest.core.tabulate import judged_metrics, long_table
 from visiontest.core.views import Attachment, Matrix, Plot, Table, View
 from visiontest.formats.atomic import write_atomically
 from visiontest.formats.documents import LineByLine, dump_document, read_document
@@ -100,6 +100,7 @@ def _files(record: RunRecord, converter: Converter, problems: list[str]) -> Iter
         index[name] = {"key": entry.key, "made_in": entry.made_in}
         yield f"{name}/result.json", result_text(result, result.views)
         yield f"{name}/items.csv", as_csv(with_answers(long_table(result, per_item=True), result._study))
+        yield from ((f"{name}/tables/{file}", text) for file, text in _paper_tables(result))
         views = [long_table(result), leaderboard(result).table(), *result.views]
         own = [view for gate in gates for view in record.own_views(gate)]
         # Several gates may have failed on one case.
@@ -120,6 +121,17 @@ def _files(record: RunRecord, converter: Converter, problems: list[str]) -> Iter
     yield RUN_FILE, dump_document(document)
 
 
+def _paper_tables(result: Result) -> Iterator[tuple[str, str]]:
+    """All metrics, and the main one along each axis that varies."""
+    if not (main := judged_metrics(result)[:1]):
+        return
+    names = _Names()
+    varying = [axis for axis, values in result.axes(main[0]).items() if axis != "algorithm" and len(values) > 1]
+    for across in (None, *varying):
+        table, stem = result.table(across=across), names.take("metrics" if across is None else f"by-{across}")
+        yield from {f"{stem}.txt": f"{table}\n", f"{stem}.md": table.markdown(), f"{stem}.tex": table.latex()}.items()
+
+
 def _without_files(gate: GateRecord) -> GateRecord:
     return replace(gate, outcome=replace(gate.outcome, views=[v for v in gate.outcome.views if not is_encoded(v)]))
 
@@ -133,7 +145,7 @@ def _view_files(
     problems: list[str],
 ) -> Iterator[tuple[str, str | bytes]]:
     """A chart that cannot be drawn is left out, and its cause is added to `problems`."""
-    names = _Names("result.json", "items", "items.csv")
+    names = _Names("result.json", "items", "items.csv", "tables")
     cases, case_names = dict[str, str](), _Names()
     for view in views:
         if isinstance(view, Attachment):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from visiontest.base.errors import InputError
-from visiontest.core.cell import Cell, mean_cell
+from visiontest.core.cell import Cell
 from visiontest.core.result import Result
+from visiontest.core.standings import cells_to_average, is_flagged, overall, varying_axes
 from visiontest.core.tabulate import plain_metrics
 from visiontest.core.views import Table
-from visiontest.core.where import AxisValue, Where, agrees
+from visiontest.core.where import AxisValue
 from visiontest.core.wording import is_clean
 from visiontest.report.changes import Changes, change_from
 from visiontest.report.curves import shown_interval
@@ -77,34 +77,29 @@ class Leaderboard:
 def leaderboard(result: Result, changes: Changes | None = None) -> Leaderboard:
     changes = changes or Changes(result, [])
     metrics = {name: result.metrics[name] for name in plain_metrics(result)}
-    varying = [axis for axis, values in result.axes().items() if axis != "algorithm" and len(values) > 1]
-    apart = [axis for axis in varying if any(axis in metric.separate for metric in metrics.values())]
+    apart, averaged = varying_axes(result, metrics)
     contests: dict[tuple[AxisValue, ...], dict[str, LeaderboardRow]] = {}
     for name in metrics:
         groups: dict[tuple[AxisValue, ...], list[Cell]] = {}
-        for cell in result.cells(name) if apart else result._once(result.cells(name)):
+        for cell in cells_to_average(result, name, apart):
             groups.setdefault(tuple(cell.where.get(axis, "") for axis in ("algorithm", *apart)), []).append(cell)
         for key, cells in groups.items():
             row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), LeaderboardRow(str(key[0]), key[1:]))
-            flagged = _flagged(result, name, dict(zip(("algorithm", *apart), key, strict=True)))
+            flagged = is_flagged(result, name, dict(zip(("algorithm", *apart), key, strict=True)))
             standing = row.standings[name] = _standing(name, cells, len(groups), flagged, changes)
             clean = [cell for cell in cells if is_clean(result._study, cell.where)]
             if 0 < len(clean) < len(cells) and not metrics[name].timing:
                 standing.clean = _standing(name, clean, len(groups), flagged, changes)
     signs = {name: metric.sign for name, metric in metrics.items() if metric.better}
     rows = [row for contest in contests.values() for row in _ranked(list(contest.values()), signs)]
-    averaged = [axis for axis in varying if axis not in apart]
     caption = f"Means over {' and '.join(averaged)}" if averaged else "Scores"
     return Leaderboard(apart, list(metrics), rows, f"{caption}, with 95% intervals over items.")
 
 
 def _standing(metric: str, cells: list[Cell], rows: int, flagged: bool, changes: Changes) -> Standing:
-    score, interval = _overall(cells, rows)
+    score, cell = overall(cells)
+    interval = None if cell is None else shown_interval(cell, rows)
     return Standing(score, interval, flagged, change=change_from(changes.baseline(metric, *cells), score))
-
-
-def _flagged(result: Result, metric: str, where: Where) -> bool:
-    return any(agrees(flag.where, where) and (not flag.metrics or metric in flag.metrics) for flag in result.flags)
 
 
 def _ranked(rows: list[LeaderboardRow], signs: dict[str, int]) -> list[LeaderboardRow]:
@@ -120,11 +115,3 @@ def _ranked(rows: list[LeaderboardRow], signs: dict[str, int]) -> list[Leaderboa
             if merit(row, name) == top > -np.inf:
                 row.standings[name].best = True
     return sorted(rows, key=lambda row: [-merit(row, name) for name in signs])
-
-
-def _overall(cells: list[Cell], rows: int) -> tuple[float, Interval | None]:
-    try:
-        cell = cells[0] if len(cells) == 1 else mean_cell(cells, {})
-    except InputError:  # the cells hold different items
-        return float(np.mean([cell.score for cell in cells])), None
-    return cell.score, shown_interval(cell, rows)

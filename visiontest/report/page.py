@@ -19,6 +19,7 @@ from visiontest.core.views import Curve, Gallery, Table, View
 from visiontest.core.where import Where, is_number
 from visiontest.core.wording import capitalized, condition_words, spoken
 from visiontest.formats.atomic import write_atomically
+from visiontest.formats.markup import printable
 from visiontest.report.assets import Assets
 from visiontest.report.changes import Changes, all_scores, signed
 from visiontest.report.converter import ChartError, Converter
@@ -29,7 +30,6 @@ from visiontest.report.figures import chart_problem, charts_missing, run_colors,
 from visiontest.report.heat_map import heat_map
 from visiontest.report.leaderboard import leaderboard
 from visiontest.report.record import DOUBTS, GateRecord, ResultRecord, RunRecord
-from visiontest.report.text import printable
 from visiontest.report.verdicts import short_name, verdicts
 
 _MOST_PANELS = 36

@@ -3,10 +3,9 @@
 import itertools
 
 from visiontest.base.errors import counted, listing
+from visiontest.formats.markup import markdown_text, printable, shortened
 from visiontest.gates.outcome import Check
 from visiontest.report.record import DOUBTS, GateRecord, RunRecord
-from visiontest.report.tables import markdown_text
-from visiontest.report.text import printable, shortened
 from visiontest.report.verdicts import Verdict, verdicts
 
 _MOST_ROWS, _MOST_DETAILS, _MOST_CHANGES, _MOST_FOLDED, _MOST_WARNINGS = 20, 6, 8, 30, 4

@@ -27,7 +27,7 @@ def p_greater(first: Sample, second: Sample, *, resolution: float = 0.05) -> flo
         return 0.5 if first.score > second.score else 1.0
     if first.by_influence:
         # Swapping items would take one item's change, which all the rows show a trace of, for many.
-        lead, error = first.score - second.score, standard_error(_difference(first, second))
+        lead, error = first.score - second.score, standard_error(difference(first, second))
         p = float(stats.t.sf(lead / error, len(first) - 1)) if error else float(lead <= 0)
         return max(p, 0.5 ** int(differing.sum()))
     if first.condensed or second.condensed:
@@ -80,7 +80,7 @@ def lead_lower_bound(first: Sample, second: Sample, alpha: float) -> float:
         won = clopper_pearson(float(gains.clip(min=0).mean()), len(first), alpha / 2)
         lost = clopper_pearson(float((-gains).clip(min=0).mean()), len(first), alpha / 2)
         return won.low - lost.high
-    return one_sided_bounds(_difference(first, second), alpha).low
+    return one_sided_bounds(difference(first, second), alpha).low
 
 
 def smallest_visible_change(first: Sample, second: Sample, alpha: float) -> float:
@@ -102,7 +102,7 @@ def smallest_visible_change(first: Sample, second: Sample, alpha: float) -> floa
     return visible
 
 
-def _difference(first: Sample, second: Sample) -> Sample:
+def difference(first: Sample, second: Sample) -> Sample:
     first, second = first.for_resampling, second.for_resampling
     span = first.bounds[1] - first.bounds[0]
     if (pool := first.pool) is None:

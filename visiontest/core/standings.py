@@ -1,0 +1,38 @@
+"""An algorithm's score over several conditions, as leaderboards and tables give it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from visiontest.base.errors import InputError
+from visiontest.core.cell import Cell, mean_cell
+from visiontest.core.measurements import Measurements
+from visiontest.core.metric import Metric
+from visiontest.core.where import Where, agrees
+
+
+def varying_axes(result: Measurements, metrics: Mapping[str, Metric]) -> tuple[list[str], list[str]]:
+    """Those that are kept apart, because values along them are not alike, and those that are averaged."""
+    own = {axis for name in metrics for axis in result.axes(name)}
+    varying = [axis for axis, values in result.axes().items() if axis in own - {"algorithm"} and len(values) > 1]
+    apart = [axis for axis in varying if any(axis in metric.separate for metric in metrics.values())]
+    return apart, [axis for axis in varying if axis not in apart]
+
+
+def cells_to_average(result: Measurements, metric: str, apart: Sequence[str]) -> tuple[Cell, ...]:
+    """Every degradation's curve starts with clean input, which counts once unless the curves are kept apart."""
+    is_in_each = any(axis in place for axis in apart for place in result._study.clean)
+    return result.cells(metric) if is_in_each else result._once(result.cells(metric))
+
+
+def overall(cells: Sequence[Cell]) -> tuple[float, Cell | None]:
+    """The mean score, and the cell that has it. There is none where the cells hold different items."""
+    try:
+        cell = cells[0] if len(cells) == 1 else mean_cell(cells, {})
+    except InputError:
+        return float(np.mean([cell.score for cell in cells])), None
+    return cell.score, cell
+
+
+def is_flagged(result: Measurements, metric: str, where: Where) -> bool:
+    return any(agrees(flag.where, where) and flag.covers(metric) for flag in result.flags)

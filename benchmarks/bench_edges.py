@@ -85,7 +85,7 @@ def measure_growth() -> list[Ratio]:
 
 
 def measure() -> list[Ratio]:
-    return [*measure_growth(), against_pyedgeeval("gPb", 300), against_pyedgeeval("thick gradient", 150)]
+    return [*measure_growth(), against_pyedgeeval("gPb", 1000), against_pyedgeeval("thick gradient", 400)]
 
 
 if __name__ == "__main__":

@@ -47,6 +47,10 @@ def assert_optimal(truth, candidates, chosen, radius):
     assert (ours <= radius).all()
     assert ours.sum() == pytest.approx(best.sum(), abs=1e-6)
     assert PixelMatcher(truth, candidates[chosen], radius).count() == len(best)
+    # A matcher starts from its last pairs, which must not change which of several equal answers it gives.
+    again = PixelMatcher(truth, candidates, radius)
+    again.matched(np.arange(0, len(candidates), 2))
+    assert sorted(again.matched(chosen)) == sorted(used)
 
 
 @given(seeds, st.sampled_from([0, 1, 1.5, 2, 3.3, 50]))

@@ -1,6 +1,6 @@
 """One image's counts for Berkeley's boundary benchmark, and Pratt's figure of merit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,47 +8,52 @@ from numpy.typing import ArrayLike
 from visiontest.base.errors import InputError
 from visiontest.core.arrays import Array, Mask
 from visiontest.stats.rows import Rows
-from visiontest.tasks.edges.reductions import threshold_levels
 
 # How many pairs of pixels one matcher may hold, at twelve bytes each, before thresholds are taken in groups.
 _MOST_PAIRS = 20_000_000
 _PRATT_ALPHA = 1 / 9
 
 
-def detection(strengths: Array, threshold: float, *, thin: bool) -> Mask:
+def cut(strengths: Array, threshold: float) -> Mask:
     """The pixels at or above the threshold."""
+    return strengths if strengths.dtype == bool else strengths >= strengths.dtype.type(threshold)
+
+
+def thinned(detected: Mask, *, thin: bool) -> Mask:
     from visiontest.tasks.edges import thinning
 
-    kept = strengths if strengths.dtype == bool else strengths >= strengths.dtype.type(threshold)
-    return thinning.thin(kept) if thin else kept
+    return thinning.thin(detected) if thin else detected
 
 
-def boundary_counts(
-    strengths: Array, truths: Sequence[Mask], *, thresholds: int, max_distance: float, thin: bool
-) -> Rows:
-    """The row that `stats.reductions.edges` describes. `max_distance` is in pixels."""
+def boundary_counts(maps: Iterable[Mask], truths: Sequence[Mask], *, max_distance: float, thin: bool) -> Rows:
+    """The row that `reductions` describes, from a binary map for each threshold. `max_distance` is in pixels."""
     from visiontest.tasks.edges.pixel_matching import PixelMatcher
 
-    levels = threshold_levels(thresholds)
-    # Thresholds that keep as many pixels keep the same ones, and are scored once.
-    present = np.sort(strengths[strengths > 0]).astype(float)
-    cuts = levels.astype(strengths.dtype) if strengths.dtype.kind == "f" else levels
-    _, first, repeats = np.unique(np.searchsorted(present, cuts), return_index=True, return_inverse=True)
-    detections = (np.flatnonzero(detection(strengths, level, thin=thin)) for level in levels[first])
-    density = max(map(np.count_nonzero, truths)) / strengths.size
+    size, repeats = truths[0].size, list[int]()
+
+    def detections() -> Iterator[Array]:
+        """Neighboring thresholds that keep the same pixels are scored once."""
+        last = None
+        for detected in maps:
+            if last is not None and (detected is last or np.array_equal(detected, last)):
+                repeats[-1] += 1
+            else:
+                repeats.append(1)
+                yield np.flatnonzero(thinned(detected, thin=thin))
+            last = detected
+
+    density = max(map(np.count_nonzero, truths)) / size
     counts = []
-    for group, candidates in _groups(detections, strengths.size, density * np.pi * max_distance**2):
-        position = np.empty(strengths.size, np.int32)
+    for group, candidates in _groups(detections(), size, density * np.pi * max_distance**2):
+        position = np.empty(size, np.uint32)
         position[candidates] = np.arange(len(candidates))
         matchers = [PixelMatcher(truth, candidates, max_distance) for truth in truths]
         for pixels in group:
-            chosen, right, found = position[pixels], np.zeros(len(candidates) + 1, bool), 0
-            for matcher in matchers:
-                partner = matcher.match(chosen)
-                found += int(np.count_nonzero(partner >= 0))
-                right[partner] = True  # -1 lands on the spare entry
-            counts.append((found, np.count_nonzero(right[:-1]), len(pixels)))
-    return np.append(np.array(counts, float)[repeats].T.ravel(), sum(map(np.count_nonzero, truths)))
+            chosen, right = position[pixels], np.zeros(len(candidates), bool)
+            matched = np.concatenate([matcher.matched(chosen) for matcher in matchers], dtype=np.intp)
+            right[matched] = True
+            counts.append((len(matched), np.count_nonzero(right), len(pixels)))
+    return np.append(np.repeat(np.array(counts, float), repeats, axis=0).T.ravel(), sum(map(np.count_nonzero, truths)))
 
 
 def _groups(detections: Iterator[Array], size: int, pairs_per_pixel: float) -> Iterator[tuple[list[Array], Array]]:

@@ -21,6 +21,9 @@ Whole = NDArray[np.int64]
 # Distances are whole numbers of this fraction of a pixel, so that sums are exact and the same on every machine.
 _UNITS = 2**30
 _FAR = 2**62
+_ONE, _TWO = np.uint32(1), np.uint32(2)
+# Sources take their turns coarse to fine. In order along a curve, each new pixel would push all the pairs before it.
+_TURNS = (0, 4, 2, 6, 1, 5, 3, 7)
 
 
 class PixelMatcher:
@@ -44,36 +47,38 @@ class PixelMatcher:
         self._start, self._target, self._cost = _pairs(
             candidates.astype(np.int64), self.true_pixels % width, before, height, width, half_widths, units
         )
-        self._near = np.diff(self._start) > 0
+        self._all = np.arange(len(candidates), dtype=np.uint32)
+        # Neighboring thresholds share most of their pixels, so each search starts from the last one's pairs.
+        self._owner = np.full(len(self.true_pixels), -1, np.int32)
 
     def count(self) -> int:
         """How many pairs all the candidates make; quicker than `match`."""
-        near = np.flatnonzero(self._near).astype(np.int32)
-        owner, _ = _largest_matching(near, self._start, self._target, len(self.true_pixels))
-        return int(np.count_nonzero(owner >= 0))
+        _largest_matching(self._all, self._start, self._target, self._owner)
+        return int(np.count_nonzero(self._owner >= 0))
 
     def match(self, chosen: Array | None = None) -> Indices:
         """For each true pixel, the position among the candidates of its partner, or -1.
 
         `chosen` holds the positions of the candidates that take part; by default all do.
         """
-        near = (np.flatnonzero(self._near) if chosen is None else chosen[self._near[chosen]]).astype(np.int32)
-        size, graph = len(self.true_pixels), (self._start, self._target, self._cost)
-        owner, scarce = _largest_matching(near, self._start, self._target, size)
-        surplus = np.ones(len(self._near), bool)
-        surplus[owner[(owner >= 0) & ~scarce]] = False
-        in_surplus = surplus[near]
-        partner = _assign(_scattered(near[~in_surplus]), *graph, scarce)
-        rivals = near[in_surplus]
-        sought = np.flatnonzero(scarce).astype(np.int32)
-        found = _assign(_scattered(sought), *_transposed(rivals, *graph, size), np.zeros(len(rivals), bool))
-        partner[found[found >= 0]] = rivals[found >= 0]
+        certain, rivals, scarce, won = self._contest(self._all if chosen is None else chosen)
+        partner = _assign(certain, self._start, self._target, self._cost, scarce)
+        partner[won[won >= 0]] = rivals[won >= 0]
         return partner
 
+    def matched(self, chosen: Array) -> Unsigned:
+        """The positions of the candidates that `match` uses. It saves pairing those that every matching uses."""
+        certain, rivals, _, won = self._contest(chosen)
+        return np.concatenate([certain, rivals.compress(won >= 0)])
 
-def _scattered(sources: Indices) -> Indices:
-    """Coarse to fine. In order along a curve, each new pixel would push all the pairs before it."""
-    return np.concatenate([sources[first::8] for first in (0, 4, 2, 6, 1, 5, 3, 7)])
+    def _contest(self, chosen: Array) -> tuple[Unsigned, Unsigned, Mask, Indices]:
+        """The candidates sure of a partner; the rivals; the true pixels that these want; each rival's, or -1."""
+        chosen = chosen.astype(np.uint32, copy=False)
+        scarce = _largest_matching(chosen, self._start, self._target, self._owner)
+        certain, rivals = _sides(chosen, self._start, self._owner, scarce)
+        turned = _transposed(rivals, self._start, self._target, self._cost, len(scarce))
+        won = _assign(scarce.nonzero()[0].astype(np.uint32), *turned, np.zeros(len(rivals), bool))
+        return certain, rivals, scarce, won
 
 
 @kernel()
@@ -106,17 +111,27 @@ def _pairs(
 
 
 @kernel()
-def _largest_matching(sources: Indices, start: Unsigned, target: Unsigned, size: int) -> tuple[Indices, Mask]:
-    """Each target's source in some largest matching, and the targets for which sources are in surplus."""
-    owner, seen_by = np.empty(size, np.int32), np.empty(size, np.int32)
-    queue, came_from = np.empty(size, np.int32), np.empty(size, np.int32)
-    scarce = np.empty(size, np.bool_)
-    for at in range(size):
-        owner[at], seen_by[at], scarce[at] = -1, -1, False
+def _largest_matching(sources: Unsigned, start: Unsigned, target: Unsigned, owner: Indices) -> Mask:
+    """Grow the pairs in `owner`, each target's source, to a largest matching of these sources.
+
+    Returns the targets for which sources are in surplus, which are the same for every largest matching.
+    """
+    size = len(owner)
+    seen_by, came_from = np.empty(size, np.int32), np.empty(size, np.int32)
+    queue, scarce = np.empty(size, np.uint32), np.empty(size, np.bool_)
+    is_single = np.zeros(len(start), np.bool_)
     for source in sources:
+        is_single[source] = start[source] < start[source + _ONE]
+    for at in range(size):
+        earlier = owner[at]  # -1 lands on the spare entry
+        owner[at], seen_by[at], scarce[at] = earlier if is_single[earlier] else -1, -1, False
+        is_single[earlier] = False
+    for source in sources:
+        if not is_single[source]:
+            continue
         current, through, free, head, tail = source, -1, -1, 0, 0
         while True:
-            for pair in range(start[current], start[current + 1]):
+            for pair in range(start[current], start[current + _ONE]):
                 at = target[pair]
                 if scarce[at] or seen_by[at] == source:
                     continue
@@ -129,7 +144,7 @@ def _largest_matching(sources: Indices, start: Unsigned, target: Unsigned, size:
             if free >= 0 or head == tail:
                 break
             through = queue[head]
-            current = owner[through]
+            current = np.uint32(owner[queue[head]])
             head += 1
         if free < 0:
             # No later path can leave what a failed search has reached.
@@ -139,33 +154,48 @@ def _largest_matching(sources: Indices, start: Unsigned, target: Unsigned, size:
             previous = came_from[free]
             owner[free] = source if previous < 0 else owner[previous]
             free = previous
-    return owner, scarce
+    return scarce
+
+
+@kernel()
+def _sides(sources: Unsigned, start: Unsigned, owner: Indices, scarce: Mask) -> tuple[Unsigned, Unsigned]:
+    """The sources that every largest matching uses, and those that compete for the scarce targets."""
+    is_certain = np.zeros(len(start), np.bool_)
+    for at in range(len(owner)):
+        is_certain[owner[at]] = owner[at] >= 0 and not scarce[at]  # -1 lands on the spare entry
+    certain, rivals = np.empty(len(sources), np.uint32), np.empty(len(sources), np.uint32)
+    first, second = 0, 0
+    for source in sources:
+        certain[first] = rivals[second] = source
+        first += is_certain[source]
+        second += (start[source] < start[source + _ONE]) & ~is_certain[source]
+    return certain[:first], rivals[:second]
 
 
 @kernel()
 def _transposed(
-    sources: Indices, start: Unsigned, target: Unsigned, cost: Whole, size: int
+    sources: Unsigned, start: Unsigned, target: Unsigned, cost: Whole, size: int
 ) -> tuple[Unsigned, Unsigned, Whole]:
     """The lists of these sources turned round, pointing at positions in `sources`."""
     new_start = np.empty(size + 2, np.uint32)
     for at in range(size + 2):
         new_start[at] = 0
     for source in sources:
-        for pair in range(start[source], start[source + 1]):
-            new_start[target[pair] + 2] += 1
+        for pair in range(start[source], start[source + _ONE]):
+            new_start[target[pair] + _TWO] += 1
     for at in range(size):
         new_start[at + 2] += new_start[at + 1]
     new_target, new_cost = np.empty(new_start[size + 1], np.uint32), np.empty(new_start[size + 1], np.int64)
     for index in range(len(sources)):
-        for pair in range(start[sources[index]], start[sources[index] + 1]):
-            slot = new_start[target[pair] + 1]
+        for pair in range(start[sources[index]], start[sources[index] + _ONE]):
+            slot = new_start[target[pair] + _ONE]
             new_target[slot], new_cost[slot] = index, cost[pair]
-            new_start[target[pair] + 1] += 1
+            new_start[target[pair] + _ONE] += 1
     return new_start, new_target, new_cost
 
 
 @kernel()
-def _assign(sources: Indices, start: Unsigned, target: Unsigned, cost: Whole, barred: Mask) -> Indices:
+def _assign(sources: Unsigned, start: Unsigned, target: Unsigned, cost: Whole, barred: Mask) -> Indices:
     """Each target's source in the cheapest matching that covers all `sources`, which must exist."""
     size = len(barred)
     owner, came_from = np.empty(size, np.int32), np.empty(size, np.int32)
@@ -175,10 +205,15 @@ def _assign(sources: Indices, start: Unsigned, target: Unsigned, cost: Whole, ba
     paid, offer = np.empty(size, np.int64), np.empty(size, np.int64)
     for at in range(size):
         owner[at], price[at], reach[at] = -1, 0, -1 if barred[at] else _FAR
-    for source in sources:
+    order, placed = np.empty(len(sources), np.uint32), 0
+    for first in _TURNS:
+        for index in range(first, len(sources), len(_TURNS)):
+            order[placed] = sources[index]
+            placed += 1
+    for source in order:
         current, through, base, waiting, done = source, -1, 0, 0, 0
         while True:
-            for pair in range(start[current], start[current + 1]):
+            for pair in range(start[current], start[current + _ONE]):
                 at = target[pair]
                 length = base + cost[pair] + price[at]
                 if length < reach[at]:
@@ -199,7 +234,7 @@ def _assign(sources: Indices, start: Unsigned, target: Unsigned, cost: Whole, ba
             frontier[nearest] = frontier[waiting]
             settled[done] = through
             done += 1
-            current, base = owner[through], reach[through] - paid[through] - price[through]
+            current, base = np.uint32(owner[through]), reach[through] - paid[through] - price[through]
         for index in range(done):
             price[settled[index]] += reach[through] - reach[settled[index]]
             reach[settled[index]] = _FAR

@@ -24,7 +24,7 @@ from visiontest.kinds import boundaries
 from visiontest.runner.caller import Call, Caller
 from visiontest.runner.runner import Runner
 from visiontest.stats.rows import Rows
-from visiontest.tasks.edges.boundary_counts import boundary_counts, detection, figure_of_merit
+from visiontest.tasks.edges.boundary_counts import boundary_counts, cut, figure_of_merit, thinned
 from visiontest.tasks.edges.pictures import match_pictures
 from visiontest.tasks.edges.precision_recall_views import precision_recall_views
 from visiontest.tasks.edges.reductions import pooled_curve, split_counts, threshold_levels
@@ -100,9 +100,8 @@ class EdgeDetection(Task):
 
     def counts(self, strengths: Array, case: Case) -> Rows:
         options, truths = self.options, self._truth(case).edges
-        counts = boundary_counts(
-            strengths, truths, thresholds=options.thresholds, max_distance=self._pixels(strengths), thin=options.thin
-        )
+        maps = (cut(strengths, level) for level in threshold_levels(options.thresholds))
+        counts = boundary_counts(maps, truths, max_distance=self._pixels(strengths), thin=options.thin)
         case.facts["threshold"] = threshold_levels(options.thresholds)[pooled_curve(counts[None])[2].argmax()]
         # Marking every pixel finds all the true ones, and needs no matching.
         true, joined = counts[-1], np.count_nonzero(np.any(truths, axis=0))
@@ -112,7 +111,7 @@ class EdgeDetection(Task):
         return counts
 
     def draw(self, output: Array, case: Case) -> list[Picture]:
-        detected = detection(output, case.facts["threshold"], thin=self.options.thin)
+        detected = thinned(cut(output, case.facts["threshold"]), thin=self.options.thin)
         setting = "" if output.dtype == bool else f"threshold {case.facts['threshold']:.3g}"
         return match_pictures(case.image, detected, self._truth(case), self._pixels(output), setting)
 

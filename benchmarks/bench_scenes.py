@@ -79,7 +79,7 @@ def detection() -> list[Ratio]:
     image = vt.datasets.block_scenes(1)[0].image
     peer = cpu_seconds(lambda: feature.canny(color.rgb2gray(image), 1.5), 9)
     ratios = []
-    for name in ("canny", "rothwell", "susan", "bergholm", "zero_crossing", "sobel"):
+    for name in ("canny", "rothwell", "susan", "bergholm", "sarkar", "zero_crossing", "sobel"):
         make = getattr(vt.algorithms, name)
         seconds = cpu_seconds(lambda make=make: make()(image), 9)
         ratios.append(Ratio(f"{name}: time over scikit-image's Canny", seconds / peer, note=f"{seconds * 1e3:.1f} ms"))

@@ -38,7 +38,7 @@ def study(turntable_sequences):
         "Canny": vt.algorithms.canny(),
         "Bergholm": vt.algorithms.bergholm(),
         "Rothwell": vt.algorithms.rothwell(),
-        "zero crossing": vt.algorithms.zero_crossing(),
+        "Sarkar": vt.algorithms.sarkar(),
     }
     sequences = turntable_sequences.subset(SEQUENCES or turntable_sequences.ids)
     return vt.evaluate.structure_from_motion(detectors, sequences, **SEARCH)

@@ -9,7 +9,7 @@ import visiontest as vt
 
 HERE = Path(__file__).parent
 CONTROLS = {"light": -70, "reflectivity": 0.3, "aperture": 0.8, "arrangement": 1}
-DETECTORS = ("canny", "rothwell", "susan", "bergholm", "zero_crossing", "sobel")
+DETECTORS = ("canny", "rothwell", "susan", "bergholm", "sarkar", "zero_crossing", "sobel")
 
 
 def scene(**controls):
@@ -37,7 +37,7 @@ if __name__ == "__main__":
     save("block-scenes.jpg", basics | labels | varied, 4, quality=88, subsampling=0)
 
     found = {name: ~getattr(vt.algorithms, name)()(item.image) for name in DETECTORS}
-    save("edge-detectors.png", basics | found, 4, optimize=True)
+    save("edge-detectors.png", basics | found, 3, optimize=True)
 
     originals = vt.datasets.turntable_sequences()[::3]
     frames = {s.id: Image.fromarray(s.truth["frame_2"]).resize((296, 222), Image.Resampling.LANCZOS) for s in originals}

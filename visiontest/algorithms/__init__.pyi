@@ -5,6 +5,7 @@ from visiontest.tasks.contours.algorithms.shape_context import shape_context as 
 from visiontest.tasks.edges.algorithms.gradient_maxima import bergholm as bergholm, canny as canny, sobel as sobel
 from visiontest.tasks.edges.algorithms.library_canny import opencv_canny as opencv_canny, skimage_canny as skimage_canny
 from visiontest.tasks.edges.algorithms.rothwell import rothwell as rothwell
+from visiontest.tasks.edges.algorithms.sarkar import sarkar as sarkar
 from visiontest.tasks.edges.algorithms.susan import susan as susan
 from visiontest.tasks.edges.algorithms.zero_crossing import zero_crossing as zero_crossing
 from visiontest.tasks.superpixels.algorithms.entropy_rate import entropy_rate as entropy_rate

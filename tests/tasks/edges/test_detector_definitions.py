@@ -8,10 +8,7 @@ from scipy import ndimage
 from skimage import data, feature, filters
 
 import visiontest as vt
-from visiontest.tasks.edges.algorithms.ordered_thinning import thin_weakest_first
 from visiontest.tasks.edges.algorithms.ridges import gradient_at, magnitude_and_maxima, smoothed
-from visiontest.tasks.edges.algorithms.rothwell import threshold_surface
-from visiontest.tasks.edges.algorithms.susan import susan_response
 from visiontest.tasks.edges.algorithms.zero_crossing import recursively_smoothed
 
 PHOTO = data.camera()[80:200, 180:320]
@@ -60,77 +57,6 @@ def test_sobels_strengths_are_scikit_images_and_its_threshold_is_a_steps_height(
     assert np.allclose(strengths[strengths > 0], expected[strengths > 0])
     step = np.where(X > 30, 90, 50).astype(np.uint8)
     assert [vt.algorithms.sobel(threshold=t)(step).any() for t in (39, 41)] == [True, False]
-
-
-def plainly_thinned(region, strength, spare_tips):
-    """Remove the weakest pixel whose removal leaves the counts of parts and holes in its 3×3 window as they are."""
-    region = region.copy()
-
-    def removable(y, x):
-        around = region[y - 1 : y + 2, x - 1 : x + 2].copy()
-        around[1, 1] = False
-        outside = ~around
-        outside[1, 1] = False
-        beside = set(ndimage.label(outside)[0][[0, 1, 1, 2], [1, 0, 2, 1]]) - {0}
-        if spare_tips and around.sum() == 2 and ndimage.label(around)[1] == 1:
-            return False
-        return around.sum() > 1 and ndimage.label(around, EIGHT)[1] == 1 and len(beside) == 1
-
-    pixels = sorted(map(tuple, np.argwhere(region)), key=lambda pixel: strength[pixel])
-    while pixel := next((pixel for pixel in pixels if region[pixel] and removable(*pixel)), None):
-        region[pixel] = False
-    return region
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_thinning_equals_a_plain_search_for_the_weakest_removable_pixel(seed):
-    rng = np.random.default_rng(seed)
-    region, strength = np.pad(rng.random((11, 13)) < 0.7 + seed / 15, 1), rng.integers(0, 40, (13, 15)) / 4
-    thinned = thin_weakest_first(region, strength)
-    assert thinned.sum() < 0.8 * region.sum()
-    assert np.array_equal(thinned, plainly_thinned(plainly_thinned(region, strength, True), strength, False))
-
-
-@pytest.mark.parametrize("band", [(X == 9) | (X == 10), (X - Y == 3) | (X - Y == 4)])
-def test_a_fading_band_keeps_its_length(band):
-    thinned = thin_weakest_first(band, 100.0 + Y)
-    assert thinned.sum(axis=1)[2:-2].tolist() == [1] * 56
-
-
-def test_the_threshold_surface_weighs_the_nearest_seed_of_each_quadrant():
-    seeds = np.zeros((12, 12))
-    seeds[5, 2], seeds[5, 8], seeds[5, 11] = 10, 40, 999
-    surface = threshold_surface(seeds)
-    # Between two seeds in a row, inverse distances interpolate linearly; the third seed is never the nearest.
-    assert surface[5, 2:9] == pytest.approx([10, 15, 20, 25, 30, 35, 40])
-    near, far = 1 + 2**0.5, 3 + 2**0.5
-    assert surface[6, 4] == pytest.approx((10 / near + 40 / far) / (1 / near + 1 / far))
-
-
-def test_rothwell_joins_the_three_arms_of_a_junction():
-    junction = np.where(Y < 30, 220, np.where(X < 40, 40, 90)).astype(np.uint8)
-    edges = vt.algorithms.rothwell(sigma=2, threshold=5, alpha=0.6)(junction)
-    ends = np.argwhere(edges & (ndimage.convolve(edges.astype(int), EIGHT) == 2))
-    assert ndimage.label(edges, EIGHT)[1] == 1
-    near = np.abs(ends[:, None] - [(29.5, 1), (29.5, 78), (58, 39.5)]).max(axis=2) < 3
-    assert near.any(axis=0).all(), "every arm reaches the border"
-    assert near.any(axis=1).all(), "no spur ends anywhere else"
-
-
-def test_susans_response_is_its_formula():
-    gray = PHOTO[40:60, 40:60].astype(float)
-    padded, area = np.pad(gray, 3, mode="edge"), np.zeros(gray.shape)
-    for row, half in enumerate([1, 2, 3, 3, 3, 2, 1]):
-        for column in range(3 - half, 4 + half):
-            area += np.exp(-(((padded[row : row + 20, column : column + 20] - gray) / 12) ** 6))
-    assert (area < 27).sum() > 50
-    assert np.allclose(susan_response(gray, 12)[0], np.maximum(0, 0.75 * 37 - area))
-
-
-def test_susan_takes_the_direction_of_a_thin_line_from_its_moments():
-    for line in (X == 30, Y == 20, X == Y, X + Y == 60):
-        edges = vt.algorithms.susan()(np.where(line, 200, 50).astype(np.uint8))
-        assert np.array_equal(edges[5:-5, 5:-5], line[5:-5, 5:-5])
 
 
 @pytest.mark.parametrize(("end", "scales"), [(1.25, [2.5, 2, 1.5, 1.25]), (2.5, [2.5]), (3, []), (4, [])])

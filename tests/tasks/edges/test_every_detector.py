@@ -11,7 +11,8 @@ from skimage import data
 
 import visiontest as vt
 
-NAMES = ["canny", "rothwell", "susan", "bergholm", "zero_crossing", "sobel", "opencv_canny", "skimage_canny"]
+OWN = ["canny", "rothwell", "susan", "bergholm", "sarkar", "zero_crossing", "sobel"]
+NAMES = [*OWN, "opencv_canny", "skimage_canny"]
 Y, X = np.mgrid[:64, :72]
 RADIUS = np.hypot(X - 35.3, Y - 31.6)
 
@@ -48,7 +49,7 @@ def test_a_straight_step_is_found_all_along_and_nowhere_else(make, degrees):
     assert ndimage.distance_transform_edt(~edges)[inner & (np.abs(distance) < 0.5)].max() < 1.5
 
 
-@pytest.mark.parametrize("name", NAMES[:6])
+@pytest.mark.parametrize("name", OWN)
 def test_a_perfect_step_is_marked_once_whichever_side_is_brighter(name):
     step = np.where(X > 30, 200, 50).astype(np.uint8)
     for image in (step, 255 - step):

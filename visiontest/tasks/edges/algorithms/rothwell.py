@@ -1,6 +1,9 @@
 """The detector of Rothwell, Mundy, Hoffman and Nguyen, which thins by topology and so keeps junctions."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from visiontest.core.algorithm import Algorithm, Range
 from visiontest.core.arrays import Floats, Mask
@@ -13,11 +16,11 @@ from visiontest.tasks.edges.algorithms.detector import (
     fraction_parameter,
     scale_parameter,
 )
-from visiontest.tasks.edges.algorithms.ordered_thinning import thin_weakest_first
+from visiontest.tasks.edges.algorithms.neighbors import COUNT, SIMPLE, neighbors_of, ring
 from visiontest.tasks.edges.algorithms.ridges import ROUNDING, gradient_at
 
-_FAR = 1e30
-_DIAGONAL = 2**0.5
+_FAR = 1e12
+_PIXEL_BITS = 31
 
 
 def rothwell(*, sigma: Setting = None, threshold: Setting = None, alpha: Setting = None) -> Algorithm:
@@ -33,9 +36,10 @@ def rothwell(*, sigma: Setting = None, threshold: Setting = None, alpha: Setting
     sigma : float or Range, optional
         The smoothing's standard deviation, in pixels; 0.5 to 5, by default 1.5.
     threshold : float or Range, optional
-        Gradient maxima above it seed the threshold surface; 0 to 60 gray levels, by default 10.
+        The least gradient of an edge. Maxima above it seed the threshold surface; 0 to 60 gray levels, by
+        default 10.
     alpha : float or Range, optional
-        Pixels that reach this fraction of the surface are thinned into edges; 0 to 1, by default 0.8.
+        An edge must exceed this fraction of the gradient at the seeds around it; 0 to 1, by default 0.8.
 
     Returns
     -------
@@ -61,42 +65,84 @@ def rothwell(*, sigma: Setting = None, threshold: Setting = None, alpha: Setting
 
 def _rothwell(bench: Workbench, *, sigma: float, threshold: float, alpha: float) -> Mask:
     magnitude, maxima = bench.reuse("gradient", sigma, lambda: gradient_at(bench.gray, sigma))
-    surface = bench.reuse("surface", (sigma, threshold), lambda: threshold_surface(maxima * (maxima > threshold)))
-    if surface is None:
-        return np.zeros(magnitude.shape, dtype=bool)
-    return thin_weakest_first(magnitude > np.maximum(alpha * surface - ROUNDING, ROUNDING), magnitude)
+    seeds = bench.reuse("seeds", (sigma, threshold), lambda: nearest_seeds(maxima * (maxima > threshold)))
+    region = magnitude > threshold_surface(seeds, threshold, alpha) + ROUNDING
+    # The two sides of a perfect step tie. Unless one whole side goes first, the step is eaten from its end.
+    return thin_weakest_first(region, magnitude, first_of_ties=maxima > 0)
 
 
-def threshold_surface(seeds: Floats) -> Floats | None:
-    """At a seed its value; elsewhere the nearest seed of each quadrant, weighted by inverse chamfer distance."""
-    if not seeds.any():
-        return None
-    total, weight = np.zeros(seeds.shape), np.zeros(seeds.shape)
-    for down in (True, False):
-        for right in (True, False):
-            _add_quadrant(seeds, down, right, total, weight)
-    return np.where(seeds > 0, seeds, total / np.maximum(weight, 1 / _FAR))
+class NearestSeeds(NamedTuple):
+    """The gradients of the nearest seed on either side of each pixel, and the share that falls to the first."""
+
+    before: Floats
+    after: Floats
+    share_before: Floats
 
 
-@kernel(nogil=True, error_model="numpy")
-def _add_quadrant(seeds: Floats, down: bool, right: bool, total: Floats, weight: Floats) -> None:
-    height, width = seeds.shape
-    # Each holds this row up to the current column, and the previous row from there on.
-    distances, values = np.zeros(width) + _FAR, np.zeros(width)
-    for row in range(height):
-        y = row if down else height - 1 - row
-        distance, value, corner_distance, corner_value = _FAR, 0.0, _FAR, 0.0
-        for column in range(width):
-            x = column if right else width - 1 - column
-            distance += 1
-            if distances[column] + 1 < distance:
-                distance, value = distances[column] + 1, values[column]
-            if corner_distance + _DIAGONAL < distance:
-                distance, value = corner_distance + _DIAGONAL, corner_value
-            if seeds[y, x] > 0:
-                distance, value = 0.0, seeds[y, x]
-            elif distance < _FAR:
-                total[y, x] += value / distance
-                weight[y, x] += 1 / distance
-            corner_distance, corner_value = distances[column], values[column]
-            distances[column], values[column] = distance, value
+def nearest_seeds(seeds: Floats) -> NearestSeeds:
+    before, to_before = _chamfer(seeds)
+    after, to_after = (values[::-1, ::-1] for values in _chamfer(seeds[::-1, ::-1]))
+    return NearestSeeds(before, after.copy(), to_after / np.maximum(to_before + to_after, 1))
+
+
+def threshold_surface(seeds: NearestSeeds, threshold: float, alpha: float) -> Floats:
+    """A seed's level is `alpha` times its gradient, or `threshold` if that is more. Between seeds it is linear."""
+    before, after = np.maximum(alpha * seeds.before, threshold), np.maximum(alpha * seeds.after, threshold)
+    return after + seeds.share_before * (before - after)
+
+
+def _chamfer(seeds: Floats) -> tuple[Floats, Floats]:
+    """The nearest seed that one sweep over the columns brings to each pixel, and its distance."""
+    values = np.pad(seeds.T, 1).copy(order="C")
+    distances = np.where(values > 0, 0.0, _FAR)
+    _sweep(values, distances)
+    return values[1:-1, 1:-1].T.copy(), distances[1:-1, 1:-1].T.copy()
+
+
+@kernel(nogil=True)
+def _sweep(values: Floats, distances: Floats) -> None:
+    for x in range(1, values.shape[0] - 1):
+        for y in range(1, values.shape[1] - 1):
+            # A step costs 3, and a diagonal one 4. Of equal distances the last wins.
+            for from_x, from_y, cost in ((x, y - 1, 3), (x - 1, y + 1, 4), (x - 1, y, 3), (x - 1, y - 1, 4)):
+                if distances[from_x, from_y] + cost <= distances[x, y]:
+                    distances[x, y], values[x, y] = distances[from_x, from_y] + cost, values[from_x, from_y]
+
+
+def thin_weakest_first(region: Mask, strength: Floats, first_of_ties: Mask) -> Mask:
+    """Go through the pixels from the weakest up, again and again, and remove each that no part, hole or end needs.
+
+    Strengths are compared in single precision. The outermost pixels are dropped.
+    """
+    edges = np.zeros(region.shape, dtype=bool)
+    edges[1:-1, 1:-1] = region[1:-1, 1:-1]
+    pixels = np.flatnonzero(edges)
+    # The bits of a float that is not negative sort as it does, so one integer holds both rank and place.
+    bits = strength.ravel()[pixels].astype(np.float32).view(np.int32).astype(np.int64)
+    ranks = bits << 1 | ~first_of_ties.ravel()[pixels]
+    order = np.sort(ranks << _PIXEL_BITS | pixels) & (2**_PIXEL_BITS - 1)
+    _remove_in_order(edges.ravel(), order, ring(region.shape[1]), SIMPLE & (COUNT > 1))
+    return edges
+
+
+@kernel(nogil=True)
+def _remove_in_order(edges: Mask, order: NDArray[np.int64], steps: NDArray[np.int64], removable: Mask) -> None:
+    # Kept up to date, since a pixel is looked at in every round and removed only once.
+    neighbors = np.zeros(len(edges), dtype=np.uint8)
+    for pixel in range(len(edges)):
+        if edges[pixel]:
+            neighbors[pixel] = neighbors_of(pixel, edges, steps)
+    waiting = len(order)
+    while True:
+        kept = 0
+        for pixel in order[:waiting]:
+            if removable[neighbors[pixel]]:
+                edges[pixel] = False
+                for side in range(8):
+                    neighbors[pixel - steps[side]] &= ~(1 << side)
+            else:
+                order[kept] = pixel
+                kept += 1
+        if kept == waiting:
+            return
+        waiting = kept

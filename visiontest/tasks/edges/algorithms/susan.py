@@ -7,17 +7,24 @@ from visiontest.core.algorithm import Algorithm, Range
 from visiontest.core.arrays import Floats, Mask
 from visiontest.core.kernels import kernel
 from visiontest.tasks.edges.algorithms.detector import Parameter, Setting, Workbench, as_algorithm
-from visiontest.tasks.edges.algorithms.ordered_thinning import thin_weakest_first
-from visiontest.tasks.edges.algorithms.ridges import suppress
+from visiontest.tasks.edges.algorithms.susan_tidying import tidy
+
+Integers = NDArray[np.int32]
 
 _RADIUS = 3
-_DISC = np.array([(x, y) for y in range(-3, 4) for x in range(-3, 4) if x * x + y * y <= 3.4**2], dtype=np.int64)
+_DISC = np.array([(x, y) for y in range(-3, 4) for x in range(-3, 4) if x * x + y * y <= 3.4**2], dtype=np.int32)
 # Similarity is looked up, in this many steps to a gray level.
 _STEPS = 16
+# Areas are in hundredths of a pixel.
+_WHOLE = 100
+_GEOMETRIC_THRESHOLD = 2650
+_THIN_AREA = 600
+# A centroid must lie this many pixels from the center to give a direction.
+_OFF_CENTER = 0.9
 
 
 def susan(*, threshold: Setting = None) -> Algorithm:
-    """SUSAN: an edge is where under three quarters of a 37-pixel disc is about as bright as its center.
+    """SUSAN: an edge is where under 26.5 pixels of a disc of 37 are about as bright as its center.
 
     This detector of Smith and Brady takes no derivative.
 
@@ -46,49 +53,62 @@ def susan(*, threshold: Setting = None) -> Algorithm:
 
 
 def _susan(bench: Workbench, *, threshold: float) -> Mask:
-    response, normal_x, normal_y = susan_response(bench.gray, threshold)
-    return thin_weakest_first(suppress(response, normal_x, normal_y) > 0, response)
+    response, maxima = susan_response(bench.gray, threshold)
+    return tidy(maxima, response)
 
 
-def susan_response(gray: Floats, threshold: float) -> tuple[Floats, Floats, Floats]:
-    """max(0, ¾·37 − n), and the direction across the edge wherever that is positive."""
+def susan_response(gray: Floats, threshold: float) -> tuple[Integers, Mask]:
+    """How far the similar area falls below 26.5, in hundredths of a pixel, and where that is a maximum."""
     levels = np.pad(np.rint(gray * _STEPS).astype(np.int32), _RADIUS, mode="edge")
-    similarity = np.exp(-(np.minimum(np.arange(np.ptp(levels) + 1) / (_STEPS * threshold), 3.0) ** 6))
-    response, normal_x, normal_y = np.zeros((3, *gray.shape))
-    _respond(levels, similarity, _DISC, response, normal_x, normal_y)
-    return response, normal_x, normal_y
+    exponents = np.minimum(np.arange(np.ptp(levels) + 1) / (_STEPS * threshold), 3.0) ** 6
+    # Smith's table is cut to whole hundredths, not rounded.
+    similarity = (_WHOLE * np.exp(-exponents)).astype(np.int32)
+    response, maxima = np.zeros(levels.shape, dtype=np.int32), np.zeros(levels.shape, dtype=bool)
+    _respond(levels, similarity, _DISC, response)
+    _mark_maxima(levels, similarity, _DISC, response, maxima)
+    image = np.s_[_RADIUS:-_RADIUS, _RADIUS:-_RADIUS]
+    return response[image], maxima[image]
 
 
 @kernel(nogil=True)
-def _respond(
-    levels: NDArray[np.int32],
-    similarity: Floats,
-    disc: NDArray[np.int64],
-    response: Floats,
-    normal_x: Floats,
-    normal_y: Floats,
-) -> None:
-    alike = np.zeros(len(disc))
-    for y in range(response.shape[0]):
-        for x in range(response.shape[1]):
-            center, area = levels[y + _RADIUS, x + _RADIUS], 0.0
+def _respond(levels: Integers, similarity: Integers, disc: Integers, response: Integers) -> None:
+    for y in range(_RADIUS, levels.shape[0] - _RADIUS):
+        for x in range(_RADIUS, levels.shape[1] - _RADIUS):
+            area = 0
             for k in range(len(disc)):
-                alike[k] = similarity[abs(levels[y + _RADIUS + disc[k, 1], x + _RADIUS + disc[k, 0]] - center)]
-                area += alike[k]
-            if area >= 0.75 * len(disc):
+                area += similarity[abs(levels[y + disc[k, 1], x + disc[k, 0]] - levels[y, x])]
+            response[y, x] = max(_GEOMETRIC_THRESHOLD - area, 0)
+
+
+@kernel(nogil=True)
+def _mark_maxima(levels: Integers, similarity: Integers, disc: Integers, response: Integers, maxima: Mask) -> None:
+    for y in range(_RADIUS, levels.shape[0] - _RADIUS):
+        for x in range(_RADIUS, levels.shape[1] - _RADIUS):
+            here = response[y, x]
+            if not here:
                 continue
-            response[y, x] = 0.75 * len(disc) - area
-            sum_x = sum_y = stretch = shear = 0.0
+            sum_x = sum_y = sum_xx = sum_yy = sum_xy = 0
             for k in range(len(disc)):
-                across, down = disc[k, 0], disc[k, 1]
-                sum_x += alike[k] * across
-                sum_y += alike[k] * down
-                stretch += alike[k] * (across * across - down * down)
-                shear += alike[k] * 2 * across * down
-            if area > 2 * _RADIUS and sum_x * sum_x + sum_y * sum_y > (0.9 * area) * (0.9 * area):
+                right, down = disc[k, 0], disc[k, 1]
+                alike = similarity[abs(levels[y + down, x + right] - levels[y, x])]
+                sum_x += alike * right
+                sum_y += alike * down
+                sum_xx += alike * right * right
+                sum_yy += alike * down * down
+                sum_xy += alike * right * down
+            area = _GEOMETRIC_THRESHOLD - here
+            if area > _THIN_AREA and sum_x * sum_x + sum_y * sum_y > (_OFF_CENTER * area) ** 2:
                 # Beside a step, the similar area lies to one side.
-                normal_x[y, x], normal_y[y, x] = sum_x, sum_y
+                across_x, across_y, falling = abs(sum_x), abs(sum_y), sum_x * sum_y >= 0
             else:
                 # On the step, it is a band along the edge.
-                along = 0.5 * np.arctan2(shear, stretch)
-                normal_x[y, x], normal_y[y, x] = -np.sin(along), np.cos(along)
+                across_x, across_y, falling = sum_yy, sum_xx, sum_xy <= 0
+            if 2 * across_y < across_x:
+                dx, dy = 1, 0
+            elif across_y > 2 * across_x or not across_x:
+                dx, dy = 0, 1
+            else:
+                dx, dy = 1, 1 if falling else -1
+            ahead = max(response[y + dy, x + dx], response[y + 2 * dy, x + 2 * dx])
+            behind = max(response[y - dy, x - dx], response[y - 2 * dy, x - 2 * dx])
+            maxima[y, x] = here > ahead and here >= behind

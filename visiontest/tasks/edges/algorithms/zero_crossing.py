@@ -23,7 +23,7 @@ _PASSES = 4
 def zero_crossing(*, scale: Setting = None, low: Setting = None, high: Setting = None) -> Algorithm:
     """Edges at the zero crossings of the Laplacian after recursive smoothing, with hysteresis on their slope.
 
-    It is of the family of Sarkar and Boyer's optimal zero-crossing operator, but it is not their filter.
+    It is of the family of Sarkar and Boyer's optimal zero-crossing operator, but it is not their filter: `sarkar` is.
 
     A parameter that is left out is searched over its usual range, and has its default where nothing searches.
     A number fixes it, and a `vt.Range` replaces its range.

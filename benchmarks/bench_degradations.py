@@ -81,7 +81,7 @@ def _against_peers():
             ratios.append(
                 Ratio(f"{name}: speed over {next(iter(times))}", next(iter(times.values())) / ours, note=note)
             )
-    for peer, target in (("imagecorruptions", 3), ("Albumentations", None)):
+    for peer, target in (("imagecorruptions", 3), ("Albumentations", 1)):
         mean = statistics.geometric_mean(gains[peer]) if gains[peer] else None
         title = f"image degradations: speed over {peer}, geometric mean of {len(IMAGECORRUPTIONS)}"
         ratios.append(Ratio(title, mean, at_least=target, note="" if mean else f"{peer} is not installed"))

@@ -111,7 +111,7 @@ def test_albumentations_itself_in_a_sweep(albumentations, squares):
     result = run(1)
     assert result.score("iou", degradation="noise", severity=2) < 0.6
     assert result.select(degradation="VerticalFlip").curve("iou", over="severity") == {0: 1, 1: 1}
-    assert str(run(1)) == str(result)
+    assert run(1).table("iou", decimals=12) == result.table("iou", decimals=12)
 
 
 def test_severities_need_a_function_and_a_function_needs_severities():

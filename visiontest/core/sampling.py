@@ -22,15 +22,21 @@ def nearest(image: Array, x: Array, y: Array, fill: float = 0) -> Array:
 
 
 def bilinear(image: Array, x: Array, y: Array, fill: float = 0) -> Array:
-    """Integers are rounded. Within the outermost half pixel the border is repeated, so fill never bleeds in."""
+    """Integers are rounded. Within the outermost half pixel the border is repeated, so fill never bleeds in.
+
+    `x` and `y` are H×W, or a grid: one row and one column.
+    """
     from visiontest.core import sampling_kernel
 
     if image.dtype == bool:
         return nearest(image, x, y, fill)
     # Few types reach the kernel, since each is compiled anew.
     narrow = image.dtype.itemsize <= 2 or image.dtype == np.float32
-    planes = np.array(np.atleast_3d(image), np.float32 if narrow else np.float64, order="C")
-    values = sampling_kernel.bilinear(planes, np.ascontiguousarray(x), np.ascontiguousarray(y), float(fill), HALF)
+    planes = np.require(np.atleast_3d(image), np.float32 if narrow else np.float64, ["C", "A", "W"])
+    if x.shape == y.shape:
+        values = sampling_kernel.bilinear(planes, np.ascontiguousarray(x), np.ascontiguousarray(y), float(fill), HALF)
+    else:
+        values = sampling_kernel.bilinear_on_grid(planes, x.ravel(), y.ravel(), float(fill), HALF)
     if image.dtype.kind != "f":
         np.rint(values, out=values)
-    return values.astype(image.dtype, copy=False).reshape(x.shape + image.shape[2:])
+    return values.astype(image.dtype, copy=False).reshape(len(y), x.shape[1], *image.shape[2:])

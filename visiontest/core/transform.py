@@ -414,7 +414,10 @@ class Transform:
     def _sources(self, source_shape: Shape, shape: Shape | None) -> tuple[Array, Array]:
         own = _frame(source_shape)
         height, width = own if shape is None else _frame(shape)
-        return self.inverse()._map(np.arange(width, dtype=float)[None, :], np.arange(height, dtype=float)[:, None])
+        back, x, y = self.inverse(), np.arange(width, dtype=float)[None, :], np.arange(height, dtype=float)[:, None]
+        if back.is_affine and back._matrix[0, 1] == back._matrix[1, 0] == 0:  # the sources form a grid
+            return back._map(x, y[:1])[0], back._map(x[:, :1], y)[1]
+        return back._map(x, y)
 
 
 def _frame(shape: Shape) -> tuple[int, int]:

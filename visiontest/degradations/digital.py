@@ -1,6 +1,5 @@
 """Losses from storing an image, and parts of it gone missing."""
 
-import io
 import math
 from collections.abc import Callable
 
@@ -9,7 +8,16 @@ from PIL import Image
 
 from visiontest.core.arrays import Array
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Rng, as_bytes, from_bytes, from_unit, on_colors, through_curve, to_unit
+from visiontest.degradations.pixels import (
+    Rng,
+    are_many_bytes,
+    as_bytes,
+    from_bytes,
+    from_unit,
+    on_colors,
+    through_curve,
+    to_unit,
+)
 
 
 @built_in("quality", (60, 35, 20, 10, 5), neutral=100, bounds=(1, 100), integer=True)
@@ -39,11 +47,12 @@ def jpeg(colors: Array, quality: int, *, rng: Rng) -> Array:
     >>> np.unique(vt.degradations.jpeg(stripes, 10)).tolist()
     [128]
     """
-    file = io.BytesIO()
-    picture = _picture(as_bytes(colors))
-    picture.save(file, "JPEG", quality=quality, subsampling="4:2:0")
-    with Image.open(file, formats=["JPEG"]) as saved:
-        decoded = np.array(saved).reshape(colors.shape)
+    import imagecodecs
+
+    # Pillow gives the same bytes, with the same library, but spends as long again on copies.
+    pixels = as_bytes(colors[..., 0] if colors.shape[2] == 1 else colors).copy()
+    file = imagecodecs.jpeg8_encode(pixels, level=quality, subsampling="420")
+    decoded = imagecodecs.jpeg8_decode(file).reshape(colors.shape)
     return from_bytes(decoded, colors.dtype)
 
 
@@ -73,6 +82,13 @@ def pixelation(colors: Array, side: int, *, rng: Rng) -> Array:
     """
     height, width = colors.shape[:2]
     down, across = min(side, height), min(side, width)
+    if are_many_bytes(colors) and down * across < 2**24:
+        from visiontest.degradations import byte_kernels
+
+        lines = np.ascontiguousarray(colors).reshape(height, -1)
+        blocks = np.empty_like(lines)
+        byte_kernels.block_means(lines, colors.shape[2], down, across, blocks)
+        return blocks.reshape(colors.shape)
     means = through_pillow(colors, lambda picture: picture.reduce((across, down)))
     return means.repeat(across, axis=1)[:, :width].repeat(down, axis=0)[:height]
 

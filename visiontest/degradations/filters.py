@@ -1,5 +1,6 @@
 """Linear filters on H×W×C floats. `border` is a mode of `numpy.pad`."""
 
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ def correlated(colors: Array, kernel: Array, border: Border = "symmetric") -> Ar
     from visiontest.degradations import blur_kernel
 
     weights, (height, width, channels) = kernel.astype(colors.dtype), colors.shape
-    padded = np.pad(colors, [(size // 2, size // 2) for size in kernel.shape] + [(0, 0)], mode=border)
+    padded = _padded(colors, kernel.shape[0] // 2, kernel.shape[1] // 2, border)
     rows, columns = np.nonzero(weights)
     if len(rows) > _MOST_TAPS:
         from scipy.signal import fftconvolve
@@ -26,6 +27,21 @@ def correlated(colors: Array, kernel: Array, border: Border = "symmetric") -> Ar
     lines = padded.reshape(len(padded), -1)
     blur_kernel.add_shifted(lines, rows.copy(), columns * channels, weights[rows, columns], out)
     return out.reshape(colors.shape)
+
+
+def _padded(colors: Array, rows: int, columns: int, border: Border) -> Array:
+    """As `np.pad`, whose many small steps would take a third of a blur's time."""
+    height, width = colors.shape[:2]
+    tall = colors.take(_padded_indices(height, rows, border), axis=0) if rows else np.ascontiguousarray(colors)
+    if not columns:
+        return tall
+    across = _padded_indices(width, columns, border)
+    return np.concatenate([tall.take(across[:columns], axis=1), tall, tall.take(across[-columns:], axis=1)], axis=1)
+
+
+@lru_cache(maxsize=64)
+def _padded_indices(length: int, reach: int, border: Border) -> Array:
+    return np.pad(np.arange(length), reach, mode=border)
 
 
 def gaussian_weights(sigma: float, reach: int) -> Array:

@@ -216,7 +216,10 @@ class _Waves(Deformation):
         return "elastic warp"
 
     def _slide(self, step: int, positions: Array) -> Array:
-        return np.interp(positions, np.arange(self.slides.shape[1]), self.slides[step])
+        from visiontest.core import sampling_kernel
+
+        flat = np.asarray(positions, float).ravel()
+        return sampling_kernel.along_line(self.slides[step], flat).reshape(np.shape(positions))
 
     def _sources(self, shape: Shape) -> tuple[Array, Array]:
         xy: list[Array] = [np.arange(shape[1])[None, :], np.arange(shape[0])[:, None]]

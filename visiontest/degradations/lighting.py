@@ -7,7 +7,15 @@ from PIL import Image
 
 from visiontest.core.arrays import Array
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Rng, in_unit_range, on_colors, through_curve
+from visiontest.degradations.pixels import (
+    Rng,
+    are_many_bytes,
+    from_unit,
+    in_unit_range,
+    on_colors,
+    through_curve,
+    to_unit,
+)
 from visiontest.formats.images import LUMA
 from visiontest.kinds.image import black_and_white
 
@@ -64,7 +72,7 @@ def contrast(colors: Array, lost: float, *, rng: Rng) -> Array:
     [[50, 150]]
     """
     black, white = black_and_white(colors.dtype)
-    mean = (float(colors.mean(dtype=np.float64)) - black) / (white - black)
+    mean = (_mean(colors) - black) / (white - black)
     return through_curve(colors, lambda values: values + lost * (mean - values))
 
 
@@ -96,7 +104,7 @@ def gamma(colors: Array, exponent: float, *, rng: Rng) -> Array:
 
 
 @built_in("fraction of saturation lost", (0.2, 0.4, 0.6, 0.8, 1), bounds=(-math.inf, 1))
-@in_unit_range
+@on_colors
 def saturation(colors: Array, lost: float, *, rng: Rng) -> Array:
     """Move each pixel towards its luma; a negative amount saturates. Gray images stay as they are.
 
@@ -119,12 +127,19 @@ def saturation(colors: Array, lost: float, *, rng: Rng) -> Array:
     >>> vt.degradations.saturation(np.uint8([[[255, 0, 0]]]), 1).tolist()
     [[[76, 76, 76]]]
     """
+    if are_many_bytes(colors) and colors.shape[2] == 3:
+        from visiontest.degradations import byte_kernels
+
+        faded = np.empty(colors.shape, colors.dtype)
+        byte_kernels.desaturate(colors.ravel(), np.array(LUMA, np.float32), np.float32(lost), faded.ravel())
+        return faded
+    values = to_unit(colors)
     if colors.shape[2] == 3:
-        planes = np.moveaxis(colors, 2, 0)
+        planes = np.moveaxis(values, 2, 0)
         luma = sum(weight * plane for weight, plane in zip(LUMA, planes, strict=True))
         for plane in planes:
             plane += lost * (luma - plane)
-    return colors
+    return from_unit(values, colors.dtype)
 
 
 @built_in("greatest change of a channel's gain", (0.08, 0.16, 0.28, 0.42, 0.6), bounds=(0, 1))
@@ -230,3 +245,10 @@ def _dim(colors: Array, gain: Array) -> None:
     # Broadcasting over a last axis of three is several times slower.
     for plane in np.moveaxis(colors, 2, 0):
         plane *= gain
+
+
+def _mean(colors: Array) -> float:
+    if colors.dtype != np.uint8 or len(colors) >= 2**24:
+        return float(colors.mean(dtype=np.float64))
+    # Just as exact, and several times quicker.
+    return int(colors.sum(axis=0, dtype=np.uint32).sum(dtype=np.uint64)) / colors.size

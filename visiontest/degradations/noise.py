@@ -6,7 +6,7 @@ import numpy as np
 
 from visiontest.core.arrays import Array
 from visiontest.degradations.degradation import built_in
-from visiontest.degradations.pixels import Rng, in_unit_range, on_colors
+from visiontest.degradations.pixels import Rng, are_many_bytes, in_unit_range, on_colors
 from visiontest.kinds.image import black_and_white
 
 
@@ -101,8 +101,13 @@ def impulse_noise(colors: Array, fraction: float, *, rng: Rng) -> Array:
     """
     draws, (black, white) = rng.random(colors.size, dtype=np.float32), black_and_white(colors.dtype)
     values = colors.flatten()
-    values[np.flatnonzero(draws < fraction / 2)] = black
-    values[np.flatnonzero(draws >= 1 - fraction / 2)] = white
+    if are_many_bytes(values):
+        from visiontest.degradations import byte_kernels
+
+        byte_kernels.scatter_extremes(values, draws, np.float32(fraction / 2), np.float32(1 - fraction / 2))
+    else:
+        values[np.flatnonzero(draws < fraction / 2)] = black
+        values[np.flatnonzero(draws >= 1 - fraction / 2)] = white
     return values.reshape(colors.shape)
 
 

@@ -10,10 +10,19 @@ from visiontest.core.arrays import Array
 from visiontest.kinds.image import black_and_white
 
 Rng = np.random.Generator
+# Fewer values than this are not worth the start of Numba. Either way gives the same bytes.
+_WORTH_COMPILING = 2**15
+_UNIT_OF_BYTE = np.arange(256, dtype=np.float32) / 255
+
+
+def are_many_bytes(values: Array) -> bool:
+    return values.dtype == np.uint8 and values.size >= _WORTH_COMPILING
 
 
 def to_unit(image: Array) -> Array:
     """A new float array with black at 0 and white at 1."""
+    if image.dtype == np.uint8:
+        return np.divide(image, np.float32(255), dtype=np.float32, order="C")
     black, white = black_and_white(image.dtype)
     values: Array = image.astype(np.float64 if image.dtype.itemsize > 4 else np.float32, order="C")
     if black:
@@ -25,6 +34,12 @@ def to_unit(image: Array) -> Array:
 
 def from_unit(values: Array, dtype: np.dtype[Any]) -> Array:
     """Clipped and rounded. `values` is used up."""
+    if dtype == np.uint8 and values.dtype == np.float32 and values.size >= _WORTH_COMPILING:
+        from visiontest.degradations import byte_kernels
+
+        rounded = np.empty(values.shape, dtype)
+        byte_kernels.round_to_bytes(values.ravel(), rounded.ravel())
+        return rounded
     np.clip(values, 0, 1, out=values)
     if dtype.kind != "f":
         black, white = black_and_white(dtype)
@@ -72,5 +87,16 @@ def through_curve(colors: Array, curve: Callable[[Array], Array]) -> Array:
     """Map each value by a function on [0, 1]; bytes go through a table."""
     if colors.dtype != np.uint8:
         return from_unit(curve(to_unit(colors)), colors.dtype)
-    table = from_unit(curve(to_unit(np.arange(256, dtype=np.uint8))), colors.dtype)
-    return np.frombuffer(bytearray(colors.tobytes()).translate(table.tobytes()), np.uint8).reshape(colors.shape)
+    table = from_unit(curve(_UNIT_OF_BYTE.copy()), colors.dtype)
+    if not are_many_bytes(colors):
+        return table[colors]
+    added = int(table[0])
+    if table.tobytes() == bytes(range(added, 256)) + b"\xff" * added:  # vector instructions can add, but not look up
+        brighter = np.minimum(colors, np.full(colors.shape[1:], 255 - added, np.uint8))
+        brighter += added
+        return brighter
+    from visiontest.degradations import byte_kernels
+
+    mapped = np.empty(colors.shape, colors.dtype)
+    byte_kernels.look_up(colors.ravel(), table, mapped.ravel())
+    return mapped

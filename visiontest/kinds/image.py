@@ -1,5 +1,6 @@
 """Images: H×W, or H×W×1, 3 or 4, as integers over their whole range or as floats in [0, 1]."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -57,5 +58,6 @@ def stretched(values: Array) -> Array:
     return values if is_image else (values - values.min()) / (np.ptp(values) or 1)
 
 
+@cache
 def black_and_white(dtype: np.dtype[Any]) -> tuple[int, int]:
     return (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)) if dtype.kind in "iu" else (0, 1)

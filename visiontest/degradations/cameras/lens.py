@@ -47,7 +47,7 @@ def chromatic_aberration(colors: Array, pixels: float, *, rng: Rng) -> Array:
             size = max(1 + outwards / corner, 0.01)
             x = np.clip(center[0] + (np.arange(width) - center[0]) / size, 0, width - 1)
             y = np.clip(center[1] + (np.arange(height) - center[1]) / size, 0, height - 1)
-            colors[..., channel] = sampling.bilinear(colors[..., channel], *np.meshgrid(x, y))
+            colors[..., channel] = sampling.bilinear(colors[..., channel], x[None, :], y[:, None])
     return colors
 
 

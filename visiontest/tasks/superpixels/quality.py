@@ -9,7 +9,6 @@ import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.dataset import Dataset, as_dataset
-from visiontest.core.fingerprints import fingerprint_of
 from visiontest.core.precomputed import Precomputed
 from visiontest.core.result import Result
 from visiontest.core.views import Picture
@@ -21,6 +20,7 @@ from visiontest.engine.task import Task
 from visiontest.kinds.sheet import FALSE_ALARM, HIT, MISS, Sheet
 from visiontest.runner.caller import Call, Caller
 from visiontest.runner.runner import Runner
+from visiontest.search.held_out import overlap_warning, tuning_recipe
 from visiontest.tasks.superpixels.degeneracy import OutputLimits
 from visiontest.tasks.superpixels.metrics import METRICS, Reference, Scorer, check_tolerance, metric_names
 from visiontest.tasks.superpixels.quality_views import in_mean_colors, outlined, quality_views
@@ -34,7 +34,7 @@ from visiontest.tasks.superpixels.segmenting import (
     segment,
     superpixel_algorithms,
 )
-from visiontest.tasks.superpixels.tuning import overlap_warning, tuned_settings
+from visiontest.tasks.superpixels.tuning import tuned_settings
 
 _WARM_SECONDS = replace(SECONDS, reduction="mean", description="Time of one warm call of the algorithm.")
 _INK = (70, 70, 70)
@@ -201,7 +201,7 @@ def superpixel_quality(
             return superpixel_quality(candidate, tuning_set, **options)
 
         settings = tuned_settings(runner.algorithms, counts, tune_for, measure)
-        recipe |= {"tune_for": tune_for, "tune_on": fingerprint_of(" ".join(sorted(i.fingerprint for i in tuning_set)))}
+        recipe |= tuning_recipe(tuning_set, tune_for)
     task = SuperpixelQuality(names, tolerance, limits, settings)
     sweep = Sweep(task, runner, dataset, Plan(), settings=list(map(count_axis, counts)), timed=False)
     builder = sweep.record(recipe)

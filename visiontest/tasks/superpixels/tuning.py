@@ -1,32 +1,16 @@
 """Choosing each algorithm's parameters on other images than those that are scored."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from visiontest.base.errors import InputError, counted, listing, unknown
+from visiontest.base.errors import InputError, unknown
 from visiontest.core.algorithm import Algorithm
-from visiontest.core.dataset import Dataset
-from visiontest.core.fingerprints import without_truth
 from visiontest.core.result import Result
 from visiontest.search.refine import best_parameters
 from visiontest.tasks.superpixels.count_range import CountRange
 from visiontest.tasks.superpixels.metrics import METRICS
 from visiontest.tasks.superpixels.segmenting import Count, Setting
-
-
-def overlap_warning(tune_on: Dataset, dataset: Dataset) -> str | None:
-    """Warn of items that are in both sets, whatever their ids, and return the words for the report."""
-    seen = {without_truth(item.fingerprint) for item in tune_on}
-    if not (shared := [item.id for item in dataset if without_truth(item.fingerprint) in seen]):
-        return None
-    text = (
-        f"Parameters were tuned on {counted(len(shared), 'item')} that the scores also cover ({listing(shared, 4)}), "
-        "so the scores are too good. Tune on other images, such as BSDS500's split 'val'."
-    )
-    warnings.warn(text, UserWarning, stacklevel=3)
-    return text
 
 
 def tuned_settings(

@@ -11,7 +11,7 @@ from skimage import morphology
 import visiontest as vt
 from visiontest.tasks.edges.boundary_counts import figure_of_merit
 from visiontest.tasks.edges.pixel_matching import PixelMatcher
-from visiontest.tasks.edges.suppression import suppress_non_maxima
+from visiontest.tasks.edges.suppression import suppress_as_dollar, suppress_non_maxima
 from visiontest.tasks.edges.thinning import thin
 
 seeds = st.integers(0, 2**32 - 1)
@@ -85,6 +85,33 @@ def test_suppression_leaves_the_crest_of_a_ridge(degrees):
     kept, inner = suppress_non_maxima(ridge), np.hypot(x, y) < 18
     assert np.array_equal(kept[inner & (abs(offset) < 0.45)], ridge[inner & (abs(offset) < 0.45)])
     assert not kept[inner & (abs(offset) > 0.8)].any()
+
+
+def random_ridges():
+    rng = np.random.default_rng(0)
+    maps = [abs(ndimage.gaussian_filter(rng.normal(size=shape), 2)) for shape in ((60, 80), (7, 9), (3, 30))]
+    return [strengths / strengths.max() for strengths in maps]
+
+
+def test_dollars_suppression_gives_what_pyedgeeval_gave():
+    # From the next test's peer, version 0.2.8: the kept pixels' number, their sum, and their sum weighted by position.
+    recorded = [(805, 61888, 151772038), (2, 33, 444), (5, 614, 28825)]
+    for strengths, expected in zip(random_ridges(), recorded, strict=True):
+        kept = np.rint(suppress_as_dollar(strengths) * 255).ravel()
+        assert (np.count_nonzero(kept), kept.sum(), kept @ np.arange(kept.size)) == expected
+
+
+def test_dollars_suppression_equals_pyedgeevals_port():
+    """Its `fast_nms` guards the division in another way, so its parts are joined as HED's script joins them."""
+    peer = pytest.importorskip("pyEdgeEval.preprocess.nms.fast_nms")
+    photograph = ndimage.gaussian_gradient_magnitude(vt.datasets.photos()["camera"].image / 255, 2)
+    for strengths in [*random_ridges(), photograph / photograph.max()]:
+        smoothed = peer.conv_tri(strengths, 1)
+        dx, dy = peer.grad2(peer.conv_tri(smoothed, 4))
+        dxx, (dxy, dyy) = peer.grad2(dx)[0], peer.grad2(dy)
+        angle = np.arctan(dyy * np.sign(-dxy) / (dxx + 1e-5)) % np.pi
+        expected = np.rint(peer.nms(smoothed, angle, 1, 5, 1.01) * 255)
+        assert np.array_equal(np.rint(suppress_as_dollar(strengths) * 255), expected)
 
 
 def test_figure_of_merit_in_worked_cases():

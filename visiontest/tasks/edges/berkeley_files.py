@@ -6,14 +6,18 @@ from visiontest.stats.rows import Rows
 from visiontest.tasks.edges import reductions as edges
 
 
-def berkeley_files(rows: Rows) -> dict[str, str]:
+def berkeley_files(rows: Rows, thresholds: Rows) -> dict[str, str]:
     """Each file's text by its name. Images are numbered from 1, in the dataset's order."""
     curve = edges.pooled_curve(rows)
-    summary = [*edges.best_shared_threshold(rows), *edges.best_own_thresholds(rows), edges.precision_area(rows)]
-    images = [(number, *edges.best_shared_threshold(row[None])) for number, row in enumerate(rows, 1)]
+    summary = [
+        *edges.best_shared_threshold(rows, thresholds),
+        *edges.best_own_thresholds(rows),
+        edges.precision_area(rows),
+    ]
+    images = [(number, *edges.best_shared_threshold(row[None], thresholds)) for number, row in enumerate(rows, 1)]
     return {
         "eval_bdry.txt": _text([summary]),
-        "eval_bdry_thr.txt": _text(zip(edges.threshold_levels(len(curve[0])), *curve, strict=True)),
+        "eval_bdry_thr.txt": _text(zip(thresholds, *curve, strict=True)),
         "eval_bdry_img.txt": _text(images),
     }
 

@@ -1,128 +1,31 @@
 """`edge_precision_recall`: Berkeley's boundary benchmark."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from visiontest.base.errors import InputError, listing
-from visiontest.core.arrays import Array
+from visiontest.base.errors import InputError, listing, unknown
+from visiontest.core.algorithm import Algorithm
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset, as_dataset
 from visiontest.core.metric import Metric
 from visiontest.core.result import Result
-from visiontest.core.views import Picture
-from visiontest.core.where import check_count, is_number
-from visiontest.engine.case import Case
 from visiontest.engine.plan import Plan
 from visiontest.engine.sweep import Group, Sweep
-from visiontest.engine.task import Task
-from visiontest.kinds import boundaries
-from visiontest.runner.caller import Call, Caller
 from visiontest.runner.runner import Runner
+from visiontest.search.held_out import overlap_warning, tuning_recipe
+from visiontest.search.refine import best_parameters
 from visiontest.stats.rows import Rows
-from visiontest.tasks.edges.boundary_counts import boundary_counts, cut, figure_of_merit, thinned
-from visiontest.tasks.edges.pictures import match_pictures
+from visiontest.tasks.edges.detection import BenchmarkOptions, EdgeDetection
+from visiontest.tasks.edges.detector_options import Suppression, Sweeping, Treatment, treatments
 from visiontest.tasks.edges.precision_recall_views import precision_recall_views
-from visiontest.tasks.edges.reductions import pooled_curve, split_counts, threshold_levels
-from visiontest.tasks.edges.suppression import suppress_non_maxima
-from visiontest.tasks.edges.truth import EdgeTruth, TruthValues, check_truth_values, edge_truth
+from visiontest.tasks.edges.reductions import pooled_curve, split_counts
 
-_FROM_COUNTS = {
-    "ods": "The best F of the pooled counts at one threshold for all images.",
-    "ois": "F of the counts pooled at each image's own best threshold.",
-    "average_precision": "The area under the pooled precision-recall curve, with zero outside the observed recall.",
-    "best_f": "The mean of each image's own best F.",
-    "ods_precision": "The share of predicted pixels that match any annotator, at the threshold of ODS.",
-    "ods_recall": "The share of the annotators' pixels that are matched, at the threshold of ODS.",
-    "ods_threshold": "The threshold at which ODS is reached.",
-}
 _MERIT = Metric(
     better="higher", bounds=(0, 1), description="Pratt's, with α = 1/9, as a mean over annotators and images."
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class BenchmarkOptions:
-    thresholds: int
-    max_distance: float
-    thin: bool
-    suppress: bool
-    truth_values: TruthValues
-
-    def __post_init__(self) -> None:
-        check_count("thresholds", self.thresholds)
-        if not (is_number(self.max_distance) and 0 <= self.max_distance < 0.5):
-            raise InputError(
-                f"max_distance={self.max_distance!r} is not a small fraction of the image's diagonal. "
-                "Divide pixels by the diagonal; Berkeley uses 0.0075."
-            )
-        check_truth_values(self.truth_values)
-        if self.truth_values and "dont_count" in self.truth_values:
-            raise InputError(
-                "Berkeley's benchmark has no don't-count regions. Leave 'dont_count' out, or use edge_roc."
-            )
-
-
-class EdgeDetection(Task):
-    """An output is a map of strengths. A failed call detects nothing."""
-
-    _grouped = False
-
-    def __init__(self, options: BenchmarkOptions) -> None:
-        self.options, counts = options, self.counts
-        metrics = {
-            name: Metric(
-                counts,
-                better=None if name == "ods_threshold" else "higher",
-                bounds=(0, 1),
-                reduction=f"edges.{name}",
-                description=text,
-            )
-            for name, text in _FROM_COUNTS.items()
-        }
-        super().__init__("edge_precision_recall", metrics=metrics, method=_method(options))
-
-    def call(self, caller: Caller, cases: Sequence[Case]) -> list[Call]:
-        (case,) = cases
-        call = caller(
-            case.image, item=case.item, check=partial(boundaries.check, shape=self._truth(case).ignored.shape)
-        )
-        return [
-            call._replace(output=suppress_non_maxima(call.output)) if self.options.suppress and not call.error else call
-        ]
-
-    def if_failed(self, case: Case) -> Array:
-        return np.zeros_like(self._truth(case).ignored)
-
-    def counts(self, strengths: Array, case: Case) -> Rows:
-        options, truths = self.options, self._truth(case).edges
-        maps = (cut(strengths, level) for level in threshold_levels(options.thresholds))
-        counts = boundary_counts(maps, truths, max_distance=self._pixels(strengths), thin=options.thin)
-        case.facts["threshold"] = threshold_levels(options.thresholds)[pooled_curve(counts[None])[2].argmax()]
-        # Marking every pixel finds all the true ones, and needs no matching.
-        true, joined = counts[-1], np.count_nonzero(np.any(truths, axis=0))
-        case.facts["everything"] = true, joined, strengths.size, true
-        if strengths.dtype == bool:
-            case.facts["merit"] = float(np.mean([figure_of_merit(strengths, edges) for edges in truths]))
-        return counts
-
-    def draw(self, output: Array, case: Case) -> list[Picture]:
-        detected = thinned(cut(output, case.facts["threshold"]), thin=self.options.thin)
-        setting = "" if output.dtype == bool else f"threshold {case.facts['threshold']:.3g}"
-        return match_pictures(case.image, detected, self._truth(case), self._pixels(output), setting)
-
-    def _truth(self, case: Case) -> EdgeTruth:
-        if "truth" not in case.shared:
-            shape = None if case.image is None else case.image.shape[:2]
-            case.shared["truth"] = edge_truth(case.item, shape, self.options.truth_values)
-        return case.shared["truth"]
-
-    def _pixels(self, strengths: Array) -> float:
-        return self.options.max_distance * math.hypot(*strengths.shape)
+_TO_TUNE_FOR = ("ods", "ois", "average_precision", "best_f")
 
 
 def edge_precision_recall(
@@ -133,7 +36,10 @@ def edge_precision_recall(
     thresholds: int = 99,
     max_distance: float = 0.0075,
     thin: bool = True,
-    suppress: bool = False,
+    suppress: Suppression | Mapping[str, Suppression] = False,
+    sweep: Sweeping | Mapping[str, Sweeping] = False,
+    tune_on: Dataset | None = None,
+    tune_for: str = "ods",
     truth_values: Mapping[str, float] | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -156,8 +62,17 @@ def edge_precision_recall(
         How far a predicted pixel may lie from the true one that it matches, as a fraction of the image's diagonal.
     thin : bool
         Thin each thresholded map to lines one pixel wide.
-    suppress : bool
-        Suppress non-maxima first, for thick outputs such as a network's.
+    suppress : bool, "dollar" or dict of str to them
+        Suppress non-maxima first, for thick outputs such as a network's. `"dollar"` does it as the scripts of HED and
+        RCF do. A dict says so for each detector that it names.
+    sweep : bool, str or dict of str to them
+        Call a binary detector once for each threshold, along the `vt.Range` of this parameter, so that it has a curve.
+        True takes the one named `threshold` or `high`. Detectors without it are called once. A dict is by detector.
+    tune_on : Dataset, optional
+        Other images, such as BSDS500's split `"val"`, on which each detector's remaining ranges are searched first.
+        By default they are not, and the detector's own defaults hold.
+    tune_for : {"ods", "ois", "average_precision", "best_f"}
+        The metric that tuning raises.
     truth_values : dict of str to float, optional
         The gray values of `"edge"` and `"no_edge"`. By default the truth is binary, with 0 for no edge.
     seed : int, optional
@@ -176,10 +91,12 @@ def edge_precision_recall(
           `ods_recall` and `ods_threshold`;
         - `ois`, F of the counts pooled at each image's own best threshold;
         - `best_f`, the mean of each image's own best F;
-        - `average_precision`, the area under the pooled precision-recall curve. It is 0 for binary maps, whose curve
-          is one point;
+        - `average_precision`, the area under the pooled precision-recall curve. A single point, as of binary maps
+          without `sweep`, has none;
         - `figure_of_merit`, Pratt's, only for a detector that gives binary maps;
         - `seconds`, the median time of one call, except for saved outputs.
+
+        `details["tuned"]` has the parameters that tuning chose, by detector.
 
     Examples
     --------
@@ -197,11 +114,67 @@ def edge_precision_recall(
     )
     dataset = as_dataset(dataset)
     runner = Runner(algorithms, seed=seed, jobs=jobs, precomputed=not any(item.conditions for item in dataset))
-    sweep = Sweep(EdgeDetection(options), runner, dataset, Plan())
-    builder = sweep.record(vars(options), {"figure_of_merit": _MERIT})
-    for group in sweep.groups:
-        _add_remarks(builder, group, sweep.values(group, "ods")[:, 0, 0])
-    return sweep.build(builder, precision_recall_views)
+    treated = treatments(runner.algorithms, suppress, sweep, thresholds)
+    # Options at their defaults stay out, so that released baselines still compare.
+    recipe, warning = {**vars(options), **({"sweep": sweep} if sweep else {})}, None
+    if tune_on is not None:
+        tuning_set = as_dataset(tune_on)
+        warning = overlap_warning(tuning_set, dataset)
+        recipe |= tuning_recipe(tuning_set, tune_for)
+
+        def measure(name: str, candidate: Algorithm) -> Result:
+            own = {name: treated[name]}
+            return _benchmark(Runner({name: candidate}, seed=runner.seed, jobs=jobs), tuning_set, options, own, recipe)
+
+        treated = _tuned(runner.algorithms, treated, tune_for, measure)
+    return _benchmark(runner, dataset, options, treated, recipe, warning)
+
+
+def _benchmark(
+    runner: Runner,
+    dataset: Dataset,
+    options: BenchmarkOptions,
+    treated: Mapping[str, Treatment],
+    recipe: Mapping[str, Any],
+    warning: str | None = None,
+) -> Result:
+    run = Sweep(EdgeDetection(options, treated), runner, dataset, Plan())
+    builder = run.record(recipe, {"figure_of_merit": _MERIT})
+    if warning:
+        builder.note(warning)
+    for group in run.groups:
+        name, counts = group.entrant.algorithm, run.values(group, "ods")[:, 0, 0]
+        _add_remarks(builder, group, counts)
+        _note_on_threshold(builder, name, runner.algorithms[name], treated[name], counts)
+    tuned = {name: own.tuned for name, own in treated.items() if own.tuned}
+    return run.build(builder, partial(precision_recall_views, treated), {"tuned": tuned} if tuned else {})
+
+
+def _tuned(
+    algorithms: Mapping[str, Algorithm],
+    treated: Mapping[str, Treatment],
+    metric: str,
+    measure: Callable[[str, Algorithm], Result],
+) -> dict[str, Treatment]:
+    """With the best values of all parameters but the swept one."""
+    if metric not in _TO_TUNE_FOR:
+        raise unknown("metric to tune for", metric, _TO_TUNE_FOR)
+
+    def trial(name: str, candidate: Algorithm) -> Result:
+        result = measure(name, candidate)
+        return result.mean(over=[axis for axis in result.axes() if axis != "algorithm"])
+
+    found = dict(treated)
+    for name, algorithm in algorithms.items():
+        if ranges := {key: values for key, values in algorithm.parameters.items() if key != treated[name].swept}:
+            best = best_parameters(replace(algorithm, parameters=ranges, name=name), partial(trial, name), metric)
+            found[name] = replace(treated[name], tuned=best.parameters)
+    if not any(own.tuned for own in found.values()):
+        raise InputError(
+            "tune_on is given, but no detector has a parameter to tune besides a swept one. "
+            "Pass vt.Algorithm(fn, parameters={'sigma': vt.Range(0.5, 5)}), or leave tune_on out."
+        )
+    return found
 
 
 def _add_remarks(builder: ResultBuilder, group: Group, counts: Rows) -> None:
@@ -220,12 +193,9 @@ def _add_remarks(builder: ResultBuilder, group: Group, counts: Rows) -> None:
         builder.note(f"{name} gives binary maps: its curve is one point, so its average precision is 0.")
 
 
-def _method(options: BenchmarkOptions) -> str:
-    return (
-        "Non-maxima are suppressed first. "
-        * options.suppress
-        + f"Each map is cut at {options.thresholds} thresholds{' and thinned' * options.thin}. Its pixels match each "
-        f"annotator's one to one within {options.max_distance:g} of the diagonal: as many pairs as possible, then the "
-        "least total distance. Recall sums matched and true pixels over annotators. Precision counts the predicted "
-        "pixels that match any annotator."
-    )
+def _note_on_threshold(builder: ResultBuilder, name: str, algorithm: Algorithm, own: Treatment, counts: Rows) -> None:
+    recall, _, f = pooled_curve(counts)
+    if own.swept and max(f[0], f[-1]) == f.max() > f.min():
+        builder.note(f"{name} is best at an end of the range of {own.swept}. A wider range may raise its scores.")
+    elif not own.swept and algorithm.parameters and recall[0] == recall[-1] > 0:
+        builder.note(f"For a curve of {name}, pass sweep= with its threshold, of {listing(algorithm.parameters)}.")

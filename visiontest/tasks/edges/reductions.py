@@ -42,10 +42,10 @@ def pooled_curve(rows: Rows) -> tuple[Rows, Rows, Rows]:
     return rates(*split_counts(rows.sum(axis=0)))
 
 
-def best_shared_threshold(rows: Rows) -> OperatingPoint:
+def best_shared_threshold(rows: Rows, thresholds: Rows | None = None) -> OperatingPoint:
     """The first best F, with P and R interpolated at 100 points between neighboring thresholds."""
     recall, precision, _ = pooled_curve(rows)
-    curves = np.array([threshold_levels(len(recall)), recall, precision])
+    curves = np.array([threshold_levels(len(recall)) if thresholds is None else thresholds, recall, precision])
     if len(recall) > 1:
         curves = (curves[:, :-1, None] + np.diff(curves)[:, :, None] * _BETWEEN).reshape(3, -1)
     f = _f_measure(curves[1], curves[2])
@@ -71,6 +71,12 @@ def precision_area(rows: Rows) -> float:
     return float(np.interp(np.arange(101) / 100, levels, precision[::-1][last], left=0, right=0).sum() / 100)
 
 
+def _best_setting(rows: Rows) -> float:
+    """These rows end with the n thresholds themselves."""
+    n = rows.shape[1] // 4
+    return best_shared_threshold(rows[:, :-n], rows[0, -n:]).threshold
+
+
 def _share(part: Rows, whole: Rows) -> Rows:
     return part / np.where(whole == 0, 1, whole)
 
@@ -81,6 +87,7 @@ def _f_measure(recall: Rows, precision: Rows) -> Rows:
 
 ods = Reduction(pool=lambda rows: best_shared_threshold(rows).f)
 ods_threshold = Reduction(pool=lambda rows: best_shared_threshold(rows).threshold)
+ods_setting = Reduction(pool=_best_setting)
 ods_recall = Reduction(pool=lambda rows: best_shared_threshold(rows).recall)
 ods_precision = Reduction(pool=lambda rows: best_shared_threshold(rows).precision)
 ois = Reduction(pool=lambda rows: best_own_thresholds(rows)[2])

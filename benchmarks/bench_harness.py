@@ -12,6 +12,7 @@ from ratios import Ratio, show
 import visiontest as vt
 
 ROOT = Path(__file__).parents[1]
+RELEASE = "06d9026"
 
 
 def ten_milliseconds(query, reference):
@@ -70,13 +71,26 @@ def unused_plugin(folder):
     )
 
 
+def quick_example(commit, folder):
+    """Seconds cold and warm, in a fresh copy of that commit. pytest finds the plugin in the current folder first."""
+    with tempfile.TemporaryDirectory(dir=folder) as place:
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, capture_output=True).stdout
+        subprocess.run(["tar", "x"], cwd=place, input=archive, check=True)
+        caches = {
+            "NUMBA_CACHE_DIR": f"{place}/numba",
+            "VISIONTEST_CACHE": f"{place}/cache",
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
+        arguments = ["examples/test_quickstart.py", "--html=report.html", "--self-contained-html"]
+        return [wall_seconds(lambda: run_pytest(*arguments, folder=place, **caches)) for _ in range(2)]
+
+
 def cold_start(folder):
-    caches = {"NUMBA_CACHE_DIR": str(folder / "numba"), "VISIONTEST_CACHE": str(folder / "cache")}
-    arguments = ["examples/test_quickstart.py", f"--html={folder / 'report.html'}", "--self-contained-html"]
-    cold, warm = (wall_seconds(lambda: run_pytest(*arguments, folder=ROOT, **caches)) for _ in range(2))
-    note = f"{cold:.1f} s cold, {warm:.1f} s warm"
+    runs = [[*quick_example("HEAD", folder), *quick_example(RELEASE, folder)] for _ in range(3)]
+    cold, warm, released_cold, released_warm = map(min, zip(*runs, strict=True))
+    note = f"{cold:.1f} s against {released_cold:.1f} s; warm, {warm:.1f} s against {released_warm:.1f} s"
     return Ratio(
-        "quick example: cold time against twice the warm time plus 15 s", cold / (2 * warm + 15), at_most=1, note=note
+        "quick example: time from empty caches, over release 0.1.0's", cold / released_cold, at_most=0.5, note=note
     )
 
 

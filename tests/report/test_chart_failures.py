@@ -66,3 +66,15 @@ def test_a_chart_that_cannot_be_specified_is_named(monkeypatch, tmp_path):
         "3 charts of the HTML report could not be drawn: 'axis'"
     ]
     assert "A chart could not be drawn" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_call_that_was_begun_early_is_answered_even_if_the_process_has_ended_since():
+    with Converter() as drawing:
+        drawing.begin("svg_to_pdf", "no picture")
+        drawing.begin("svg_to_pdf", SOUND)
+        assert drawing.call("svg_to_pdf", SOUND).startswith(b"%PDF")
+        with pytest.raises(ChartError, match="unknown token"):
+            drawing.call("svg_to_pdf", "no picture")
+        drawing.begin("vegalite_to_svg", {"mark": "point", "title": "\x01"})
+        drawing._process.wait()
+        assert drawing.call("svg_to_pdf", SOUND).startswith(b"%PDF")

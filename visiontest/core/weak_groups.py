@@ -13,6 +13,7 @@ from visiontest.core.measurements import Measurements
 from visiontest.core.views import Table
 from visiontest.core.where import is_number, where_key
 from visiontest.core.wording import change_words, side_by_side, spoken
+from visiontest.stats.fisher import p_of_at_least
 from visiontest.stats.intervals import check_confidence
 from visiontest.stats.paired import holm
 
@@ -86,8 +87,6 @@ def _weak_groups(
     result: Measurements, algorithm: str, cells: Sequence[Cell], earlier: Mapping[Any, Cell] | None, corrections: int
 ) -> Iterator[WeakGroup]:
     """Each group that is worse at all, with its p."""
-    from scipy.stats import hypergeom
-
     now = _item_means(cells)
     before = None if earlier is None else _item_means([earlier[where_key(cell.where)] for cell in cells])
     ids = [item_id for item_id in now if before is None or item_id in before]
@@ -102,9 +101,11 @@ def _weak_groups(
         return
     # Fisher's exact test: does the group hold more of the worst items than a random one of its size would?
     tables = [
-        [(bad[g.members].sum() - 1, len(g.among), bad[g.among].sum(), len(g.members)) for g in groups] for bad in cuts
+        [(bad[g.members].sum(), len(g.among), bad[g.among].sum(), len(g.members)) for g in groups] for bad in cuts
     ]
-    p_values = np.min([hypergeom.sf(*np.transpose(table)) for table in tables], axis=0) * len(cuts) * corrections
+    p_values = (
+        np.min([[p_of_at_least(*counts) for counts in table] for table in tables], axis=0) * len(cuts) * corrections
+    )
     for group, p in zip(groups, holm(p_values.tolist()), strict=True):
         if p == 1:
             continue

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -23,7 +24,7 @@ def cached(kind: str, key: str, compute: Callable[[], T]) -> T:
     The key must name everything that the value depends on, including a version of the code.
     The value may nest arrays, numbers, text, lists, tuples and dicts; anything else is not kept.
     """
-    path = cache_dir() / kind / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"
+    path = _path(kind, key)
     with suppress(Exception):  # a damaged file can raise nearly anything
         return _read(path)
     value = compute()
@@ -31,6 +32,14 @@ def cached(kind: str, key: str, compute: Callable[[], T]) -> T:
     with suppress(OSError, TypeError):
         _write(path, value)
     return value
+
+
+def is_cached(kind: str, key: str) -> bool:
+    return os.access(_path(kind, key), os.R_OK)
+
+
+def _path(kind: str, key: str) -> Path:
+    return cache_dir() / kind / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"
 
 
 def _read(path: Path) -> Any:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from visiontest.plugin import plain_imports as plain_imports  # first, so that it serves the others
 from visiontest.plugin.fixtures import all_fixtures, parametrize_degradations
 from visiontest.plugin.options import add_options, read_settings
 from visiontest.plugin.partial import PartialRun

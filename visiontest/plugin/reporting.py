@@ -13,11 +13,13 @@ import pytest
 
 from visiontest.base.errors import InputError, counted
 from visiontest.formats.markup import printable
+from visiontest.plugin.identity import is_vision
 from visiontest.plugin.options import path_option, read_settings, wants_html
 from visiontest.plugin.selection import LeftOut
 from visiontest.plugin.tally import Tally
 
 if TYPE_CHECKING:
+    from visiontest.report.converter import Converter
     from visiontest.report.record import RunRecord
 
 
@@ -31,6 +33,7 @@ class Reporting:
         self._interrupted = False
         self._record: RunRecord | None = None
         self._section = ""
+        self._converter: Converter | None = None
         self._lines: list[str] = []
 
     def pytest_sessionstart(self) -> None:
@@ -44,6 +47,15 @@ class Reporting:
                 commit_named(against, self._config.rootpath)
         except InputError as error:
             raise pytest.UsageError(str(error)) from None
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """The charts' process needs seconds to start, which a second core can spend while the tests run."""
+        is_wanted = wants_html(self._config) and not self._config.getoption("collectonly") and (os.cpu_count() or 1) > 1
+        if is_wanted and any(map(is_vision, session.items)):
+            from visiontest.report.drawing import warmed_converter
+
+            self._converter = warmed_converter()
+            self._config.add_cleanup(self._converter.close)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -152,7 +164,8 @@ class Reporting:
             from visiontest.plugin.html_assets import assets_for
             from visiontest.report.page import report_section
 
-            self._section, missing = report_section(record, in_pytest=True, assets=assets_for(self._config))
+            assets = assets_for(self._config)
+            self._section, missing = report_section(record, in_pytest=True, assets=assets, converter=self._converter)
             self._lines += missing
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:

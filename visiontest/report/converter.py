@@ -30,7 +30,7 @@ class Converter:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        self.close()
 
     def call(self, name: str, argument: Any, **options: Any) -> Any:
         """`vl_convert.<name>(argument, **options)`, or a `ChartError`."""
@@ -38,7 +38,7 @@ class Converter:
         if len(crashes) >= 3:
             raise ChartError(crashes[-1])
         try:
-            value, problem = self._ask((name, argument, options))
+            value, problem = self._ask((name, argument, options, False))
         except ChartError as error:
             crashes.append(str(error))
             raise
@@ -47,7 +47,17 @@ class Converter:
             raise ChartError(problem)
         return value
 
+    def begin(self, name: str, argument: Any, **options: Any) -> None:
+        """Have the answer to this call made meanwhile. Any trouble is left for the call itself to meet."""
+        with suppress(OSError):
+            process = self._process or self._start()
+            assert process.stdin is not None
+            pickle.dump((name, argument, options, True), process.stdin)
+            process.stdin.flush()
+
     def _ask(self, request: object) -> Any:
+        if self._process is not None and self._process.poll() is not None:  # it ended while it waited
+            self.close()
         process = self._process or self._start()
         assert process.stdin is not None
         assert process.stdout is not None
@@ -62,7 +72,7 @@ class Converter:
             process.wait()
             hung = time.monotonic() >= deadline
             cause = f"took more than {_LONGEST_SECONDS} s" if hung else f"crashed ({self._last_words(process)})"
-            self._stop()
+            self.close()
             raise ChartError(f"vl-convert {cause}") from None
         finally:
             watchdog.cancel()
@@ -76,7 +86,7 @@ class Converter:
         self._stack.callback(process.kill)
         return process
 
-    def _stop(self) -> None:
+    def close(self) -> None:
         self._process = None
         with suppress(BrokenPipeError):  # a request that was never read
             self._stack.close()

@@ -12,15 +12,20 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     # Vega prints its warnings, which must not touch the answers.
     os.dup2(2, 1)
+    ready: dict[str, tuple[object, str | None]] = {}
     with suppress(EOFError):
         while True:
-            name, argument, options = pickle.load(sys.stdin.buffer)
+            name, argument, options, is_early = pickle.load(sys.stdin.buffer)
+            call = repr((name, argument, options))
             try:
-                value, problem = getattr(vl_convert, name)(argument, **options), None
+                answer = ready.pop(call, None) or (getattr(vl_convert, name)(argument, **options), None)
             except Exception as error:
-                value, problem = None, str(error)
-            pickle.dump((value, problem), answers)
-            answers.flush()
+                answer = None, str(error)
+            if is_early:
+                ready[call] = answer
+            else:
+                pickle.dump(answer, answers)
+                answers.flush()
 
 
 if __name__ == "__main__":

@@ -5,11 +5,12 @@ import re
 from importlib import metadata
 from typing import Any
 
-from visiontest.formats.cache import cached
+from visiontest.formats.cache import cached, is_cached
 from visiontest.formats.markup import printable
 from visiontest.report.converter import Converter
 from visiontest.report.specs import Spec
 
+_BUNDLE = ("javascript_bundle", "window.vtEmbed = vegaEmbed;")
 _UNSEEN = re.compile(r' (pointer-events="none"|opacity="1"|aria-hidden="true"|class="[^"]*"|role="[^"]*")')
 
 
@@ -53,6 +54,19 @@ def vega_bundle(converter: Converter) -> str:
     """Vega, Vega-Lite and Vega-Embed as one offline script. Building it takes seconds, so it is cached."""
 
     def build() -> str:
-        return converter.call("javascript_bundle", "window.vtEmbed = vegaEmbed;").replace("</script", "<\\/script")
+        return converter.call(*_BUNDLE).replace("</script", "<\\/script")
 
-    return cached("scripts", f"vega 1 {metadata.version('vl-convert-python')}", build)
+    return cached("scripts", _bundle_key(), build)
+
+
+def warmed_converter() -> Converter:
+    """One that loads Vega, and builds the script if need be, while the caller does something else."""
+    converter = Converter()
+    converter.begin("vegalite_to_svg", {"mark": "point", "title": "Loads the fonts too"}, allowed_base_urls=[])
+    if not is_cached("scripts", _bundle_key()):
+        converter.begin(*_BUNDLE)
+    return converter
+
+
+def _bundle_key() -> str:
+    return f"vega 1 {metadata.version('vl-convert-python')}"

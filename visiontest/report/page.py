@@ -85,14 +85,14 @@ def write_page(results: Iterable[Result] | RunRecord, path: Path) -> list[str]:
 
 
 def report_section(
-    record: RunRecord, *, in_pytest: bool = False, assets: Assets | None = None
+    record: RunRecord, *, in_pytest: bool = False, assets: Assets | None = None, converter: Converter | None = None
 ) -> tuple[str, list[str]]:
     """The HTML, and lines that say what it lacks. `in_pytest` says that pytest-html's table of tests follows."""
     gates = record.ordered_gates()
     entries = sorted(
         record.ordered_results(), key=lambda e: not any(g.status == "failed" for g in record.gates_of(e.key))
     )
-    with Converter() as converter:
+    with converter or Converter() as converter:
         drawer = _Drawer(run_colors(record), converter)
         sections = [_section(entry, record, drawer) for entry in entries]
         blocks = [drawer.blocks(record.own_views(gate), _result_of(gate, record), [gate]) for gate in gates]

@@ -63,7 +63,8 @@ def _describe(points: ArrayLike, *, diameter: float) -> NDArray[np.float32]:
 def _distance(
     normalize: bool, query: NDArray[np.float32], reference: NDArray[np.float32], bound: float = math.inf
 ) -> float:
-    return _kernels().shape_cost(query, reference, normalize, float(bound))
+    scratch = np.empty(reference.shape[1] + len(query) + 2, np.float32)
+    return _kernels().shape_cost(query, reference, normalize, float(bound), scratch, scratch.view(np.int32))
 
 
 @functools.cache

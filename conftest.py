@@ -1,22 +1,17 @@
 """Settings shared by the project's tests and examples."""
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
 
-pytest_plugins = ["pytester"]
 # It is a repository of its own, with its own settings; tests/plugin/test_story.py runs it.
 collect_ignore = ["examples/shape_library"]
-
-settings.register_profile("visiontest", derandomize=True, database=None, deadline=None)
-settings.load_profile("visiontest")
 
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--no-skips", action="store_true", help="fail a test that is skipped for want of data or a tool")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -27,15 +22,20 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_teardown(item):
-    """pytester forgets the modules that were imported during a test, and compiled ones cannot be imported twice."""
-    loaded = dict(sys.modules) if "pytester" in getattr(item, "fixturenames", ()) else {}
-    try:
-        return (yield)
-    finally:
-        for name, module in loaded.items():
-            if not name.rpartition(".")[2].startswith(("test_", "conftest")):
-                sys.modules.setdefault(name, module)
+def pytest_runtest_makereport(item):
+    return _insisting((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _insisting((yield), collector.config)
+
+
+def _insisting(report, config):
+    """A comparison with an outside tool that never runs would leave CI green."""
+    if config.getoption("no_skips") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"--no-skips refuses this. {report.longrepr[2]}"
+    return report
 
 
 def _existing(folder, name, what):

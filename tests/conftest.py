@@ -3,8 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import settings
+from inner_pytest import InnerPytest
 
 import visiontest as vt
+
+settings.register_profile("visiontest", derandomize=True, database=None, deadline=None)
+settings.load_profile("visiontest")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -13,6 +18,17 @@ def _no_inherited_options():
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTEST_ADDOPTS", raising=False)
         yield
+
+
+@pytest.fixture
+def pytester(request, tmp_path_factory, monkeypatch):
+    """An empty folder, which is the current one and the home of inner runs."""
+    name = request.function.__name__
+    path = tmp_path_factory.mktemp(name)
+    monkeypatch.chdir(path)
+    for variable, value in {"HOME": path, "USERPROFILE": path, "PY_COLORS": 0}.items():
+        monkeypatch.setenv(variable, str(value))
+    return InnerPytest(path, name, tmp_path_factory.mktemp("inner"))
 
 
 @pytest.fixture

@@ -116,7 +116,7 @@ def test_marker_settings_and_parametrizing_fixtures(project):
 
 
 def test_workers_run_test_code_that_they_cannot_import(project):
-    project.mkdir("not-a-package")
+    (project.path / "not-a-package").mkdir()
     (project.path / "not-a-package" / "test_deep.py").write_text(
         "import toy\nOFFSET = 3\ndef helper(x): return x - OFFSET\ndef mine(image): return helper(image.mean())\n"
         "def test_it(): assert toy.run(mine, jobs=2).score('error', level=0) == 3\n"
@@ -179,3 +179,16 @@ def test_a_long_run_shows_progress_on_a_terminal(project, monkeypatch):
     shown = os.read(ours, 9999)
     os.close(ours), os.close(theirs)
     assert b" of 60, about" in shown
+
+
+def test_pytest_rewrites_a_users_asserts_but_not_this_package(project):
+    project.makepyfile(
+        """
+        import visiontest.core.result as ours
+
+        def test_loaders():
+            assert "Rewriting" in type(__spec__.loader).__name__
+            assert type(ours.__spec__.loader).__name__ == "SourceFileLoader"
+        """
+    )
+    project.runpytest_subprocess().assert_outcomes(passed=1)

@@ -9,31 +9,47 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+import visiontest as vt
+
 DOCS = Path(__file__).parents[1]
+MODEL = """
+import numpy as np
+from PIL import Image
+import visiontest as vt
+
+def features(image):
+    small = np.asarray(Image.fromarray(image).convert("L").resize((5, 5), Image.Resampling.BOX), float).ravel()
+    return (small - small.mean()) / small.std()
+
+KNOWN = {item.id: features(item.image) for item in vt.datasets.photos().resized(144, crop=136)}
+
+def predict(image):
+    return max(KNOWN, key=lambda name: KNOWN[name] @ features(image))
+"""
 TEST = """
-import pytest, radial, visiontest as vt
+import visiontest as vt
+from my_project import predict
 
-@pytest.fixture(scope="module")
-def result(silhouettes):
-    mine = vt.Matcher(describe=radial.describe, distance=radial.distance)
-    algorithms = {"mine": mine, "shape context": vt.algorithms.shape_context()}
-    return vt.evaluate.contour_recognition(algorithms, silhouettes.one_per_class(), retained=[0.25, 0.5, 0.7, 0.85, 1])
-
-def test_no_worse(result):
-    vt.assert_no_regression(result.select(algorithm="mine"), tolerance=0.05)
-
-def test_missing_pixels(result):
-    vt.assert_recognition_rate(result.select(algorithm="mine", degradation="depletion", retained=[0.7, 0.85, 1]), 0.8)
+def test_no_worse():
+    images = vt.datasets.folder("validation", color="rgb")
+    result = vt.evaluate.image_recognition(predict, images, degradations=["gaussian_noise", "defocus_blur", "jpeg"])
+    vt.assert_no_regression(result, tolerance=0.02)
 """
 
 
 def failing_report(folder):
-    sound = (DOCS.parent / "examples" / "shape_library" / "radial.py").read_text("utf-8")
-    (folder / "test_shapes.py").write_text(TEST)
-    (folder / "radial.py").write_text(sound)
-    subprocess.run([sys.executable, "-m", "pytest", "--vision-update-baselines"], cwd=folder, check=True)
-    (folder / "radial.py").write_text(sound.replace("points.mean(axis=0)", "np.median(points, axis=0)"))
-    subprocess.run([sys.executable, "-m", "pytest", "--html=report.html", "--self-contained-html"], cwd=folder)
+    """The pull request shrinks images without smoothing them first."""
+    for photo in vt.datasets.photos().subset(["chelsea", "coffee", "rocket"]).resized(144, crop=136):
+        (folder / "validation" / photo.id).mkdir(parents=True)
+        for shift in range(1, 9):
+            crop = photo.image[shift : shift + 128, 8 - shift : 136 - shift]
+            Image.fromarray(crop).save(folder / "validation" / photo.id / f"{shift}.png")
+    (folder / "test_vision.py").write_text(TEST)
+    (folder / "my_project.py").write_text(MODEL)
+    pytest = [sys.executable, "-B", "-m", "pytest"]
+    subprocess.run([*pytest, "--vision-update-baselines"], cwd=folder, check=True)
+    (folder / "my_project.py").write_text(MODEL.replace("BOX", "NEAREST"))
+    subprocess.run([*pytest, "--html=report.html", "--self-contained-html"], cwd=folder)
     return folder / "report.html"
 
 
@@ -47,4 +63,4 @@ if __name__ == "__main__":
         picture = DOCS / "images" / "report.png"
         page.screenshot(path=picture, clip={"x": 0, "y": 0, "width": 1260, "height": row["y"] + row["height"] + 6})
         with Image.open(picture) as image:
-            image.convert("RGB").quantize(255, Image.Quantize.FASTOCTREE).save(picture, optimize=True)
+            image.convert("RGB").quantize(255, Image.Quantize.MEDIANCUT).save(picture, optimize=True)

@@ -16,7 +16,9 @@ def test_green_then_red_with_the_items_named_then_green(pytester, request):
     run = pytester.runpytest_subprocess("--vision-summary=summary.md")
     run.assert_outcomes(passed=1, failed=1)
     summary = (pytester.path / "summary.md").read_text("utf-8").replace("\\_", "_")
-    named = re.findall(r"'([^']+)'", summary.partition("Newly broken")[2])
+    items, _, command = summary.partition("Newly broken")[2].partition("Rerun with:\n\n    ")
+    assert f"Rerun with: {command.splitlines()[0]}\n" in run.stdout.str()
+    named = re.findall(r"'([^']+)'", items)
     assert named
     assert set(named) <= set(vt.datasets.silhouettes().one_per_class().ids)
 

@@ -64,6 +64,9 @@ class Settings:
         return Path(chosen).expanduser() if chosen else cache_dir() / "data"
 
 
+RERUN_PREFIX = "Rerun with: "
+
+
 def case_text(case: Mapping[str, Any]) -> str:
     """As `--vision-only` takes it. A list stands for several values."""
     parts = [f"{axis}={one}" for axis, own in case.items() for one in (own if isinstance(own, list) else [own])]

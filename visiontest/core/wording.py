@@ -45,7 +45,7 @@ def condition_words(study: Study, where: Where, *, name_algorithm: bool) -> str:
         strength = rest.pop("strength", None)
         if (known := level.get("strengths", {}).get(_value(rest.get("severity")))) is not None:
             rest, strength = without(rest, "severity"), known
-        parts = [spoken(name) if strength is None else _at_strength(spoken(name), strength, level.get("unit", ""))]
+        parts = [spoken(name) if strength is None else at_strength(spoken(name), strength, level.get("unit", ""))]
     parts += [_on_axis(axis, value) for axis, value in rest.items()]
     return ", ".join([*parts, str(where["algorithm"])] if name_algorithm and "algorithm" in where else parts)
 
@@ -59,7 +59,7 @@ def _value(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def _at_strength(name: str, strength: object, unit: str) -> str:
+def at_strength(name: str, strength: object, unit: str) -> str:
     """A unit that is a whole phrase is left to the report's table of strengths."""
     unit, amount = unit.partition(",")[0], _value(strength)
     quantity, _, measure = unit.partition(" in ")

@@ -8,6 +8,7 @@ from typing import Any
 from visiontest.core.deformation import one_after_another
 from visiontest.core.seeds import rng_for
 from visiontest.core.where import in_words
+from visiontest.core.wording import at_strength, spoken
 from visiontest.degradations import contour
 from visiontest.degradations.degradation import Degradation, Degraded
 
@@ -19,6 +20,9 @@ class Step:
     name: str
     strength: float
     degrade: Callable[..., Any] = field(compare=False)
+
+    def __str__(self) -> str:
+        return at_strength(spoken(self.name), float(f"{self.strength:.4g}"), getattr(self.degrade, "unit", ""))
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ class Condition:
         return data
 
     def __str__(self) -> str:
-        return ", ".join(f"{step.name} {step.strength:.4g}" for step in self.steps) or "clean"
+        return ", ".join(map(str, self.steps)) or "clean"
 
 
 CLEAN = Condition()

@@ -9,10 +9,9 @@ from typing import Any
 
 import pytest
 
-from visiontest.base.settings import case_text
+from visiontest.base.settings import RERUN_PREFIX, case_text
 from visiontest.plugin.identity import plain_id
 
-PREFIX = "Rerun with: "
 # The options that decide what is measured, and what it is held to.
 _KEPT = ("seed", "data", "against")
 
@@ -32,7 +31,7 @@ def rerun_line(item: pytest.Item, case: Mapping[str, Any]) -> str:
     options = {name: config.getoption(f"vision_{name}") for name in names} | ({"only": case_text(case)} if case else {})
     words = ["pytest", runnable_id(item)]
     words += [f"--vision-{name}={value}" for name, value in options.items() if value is not None]
-    return PREFIX + shlex.join(words)
+    return RERUN_PREFIX + shlex.join(words)
 
 
 def case_of(outcome: Any) -> dict[str, Any]:
@@ -44,4 +43,4 @@ def case_of(outcome: Any) -> dict[str, Any]:
 
 def add_line(error: BaseException, line: str) -> None:
     """A shared fixture raises one error in several tests, so an earlier line is replaced."""
-    error.__notes__ = [*(note for note in getattr(error, "__notes__", ()) if not note.startswith(PREFIX)), line]
+    error.__notes__ = [*(note for note in getattr(error, "__notes__", ()) if not note.startswith(RERUN_PREFIX)), line]

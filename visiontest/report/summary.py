@@ -3,6 +3,7 @@
 import itertools
 
 from visiontest.base.errors import counted, listing
+from visiontest.base.settings import RERUN_PREFIX
 from visiontest.formats.markup import markdown_text, printable, shortened
 from visiontest.gates.outcome import Check
 from visiontest.report.record import DOUBTS, GateRecord, RunRecord
@@ -80,6 +81,15 @@ def _details(gate: GateRecord) -> list[str]:
         ]
     if broken:
         lines += ["", f"Newly broken or worse: {_text(listing(broken))}"]
+    for remark in outcome.remarks:
+        if remark.startswith(RERUN_PREFIX):
+            # An indented block is code, whatever signs it holds.
+            lines += [
+                "",
+                RERUN_PREFIX.strip(),
+                "",
+                *(f"    {line}" for line in printable(remark.removeprefix(RERUN_PREFIX)).splitlines()),
+            ]
     return [*lines, ""]
 
 

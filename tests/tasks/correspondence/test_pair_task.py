@@ -92,7 +92,7 @@ def test_baselines_intervals_and_pictures(setup, tmp_path):
         vt.assert_no_regression(protocol({"mine": algorithm}, dataset, degrade="second", **options), path=baselines[2])
     captions = [picture.caption for picture in worse._study.pictures("0", worse.cells(metric)[1].where)]
     assert len(captions) == (2 if metric == "corner_error" else 10)
-    assert "gaussian_noise 0.03" in captions[len(captions) // 2]
+    assert "Gaussian noise σ 0.03" in captions[len(captions) // 2]
 
 
 @pytest.mark.slow

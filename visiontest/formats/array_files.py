@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,21 @@ from visiontest.formats.raster import check_size
 ARRAY_SUFFIXES = frozenset({".npy", ".mat"})
 
 
-def read_array_file(path: Path) -> NDArray[Any]:
+def only_map(path: Path, variables: dict[str, Any]) -> NDArray[Any]:
+    """Of a MATLAB file. Berkeley's double-size `ucm2` is brought to image size."""
+    if "ucm2" in variables:
+        return np.ascontiguousarray(variables["ucm2"][2::2, 2::2])
+    if len(variables) != 1 or next(iter(variables.values())).dtype.kind not in "biuf":
+        raise InputError(f"{path} holds {sorted(variables)}. Save one numeric array in it, or 'ucm2'.")
+    return np.ascontiguousarray(*variables.values())
+
+
+def read_array_file(path: Path, choose: Callable[[Path, dict[str, Any]], NDArray[Any]] = only_map) -> NDArray[Any]:
+    """`choose(path, variables)` finds the array in a MATLAB file."""
     require_file(path)
     try:
         with explaining_permissions():
-            return _read_npy(path) if path.suffix.lower() == ".npy" else _read_mat(path)
+            return _read_npy(path) if path.suffix.lower() == ".npy" else choose(path, _read_mat(path))
     except InputError:
         raise
     except Exception as error:  # each decoder has its own exception types
@@ -45,17 +56,12 @@ def _read_npy(path: Path) -> NDArray[Any]:
     return np.array(mapped)
 
 
-def _read_mat(path: Path) -> NDArray[Any]:
+def _read_mat(path: Path) -> dict[str, Any]:
     from scipy.io import loadmat, whosmat
 
     for _, shape, _ in whosmat(path):
         _check_shape(path, shape)
-    variables = {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
-    if "ucm2" in variables:
-        return np.ascontiguousarray(variables["ucm2"][2::2, 2::2])
-    if len(variables) != 1 or next(iter(variables.values())).dtype.kind not in "biuf":
-        raise InputError(f"{path} holds {sorted(variables)}. Save one numeric array in it, or 'ucm2'.")
-    return np.ascontiguousarray(*variables.values())
+    return {name: value for name, value in loadmat(path).items() if not name.startswith("__")}
 
 
 def _check_shape(path: Path, shape: tuple[int, ...]) -> None:

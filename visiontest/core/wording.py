@@ -12,7 +12,23 @@ CLEAN = "clean"
 LEVELS = "levels"
 _SPELLINGS = {
     word.lower(): word
-    for word in ("IoU", "mIoU", "AP", "AP50", "AP75", "PSNR", "SSIM", "ROC", "ODS", "OIS", "DCG", "nDCG", "ANMRR")
+    for word in (
+        "IoU",
+        "mIoU",
+        "AP",
+        "AP50",
+        "AP75",
+        "PSNR",
+        "SSIM",
+        "ROC",
+        "ODS",
+        "OIS",
+        "PRI",
+        "VI",
+        "DCG",
+        "nDCG",
+        "ANMRR",
+    )
 } | {"jpeg": "JPEG", "gaussian": "Gaussian", "f": "F", "f1": "F1"}
 
 

@@ -55,6 +55,10 @@ def superpixels(image, n_segments):
     return segmentation.slic(image, n_segments, compactness=10 + 90 * FAULT)
 
 
+def regions(image):
+    return [moved(segmentation.felzenszwalb(image, scale, min_size=20), 5) for scale in (100, 400)]
+
+
 def distance(first, second):
     """Of two contours or two images."""
     if first.shape[1] == 2:
@@ -113,6 +117,7 @@ PROTOCOLS = {
     "superpixel_stability": lambda: vt.evaluate.superpixel_stability(
         superpixels, SCENES, n_segments=40, degradations={"shift": [3, 6], "rotation": [10]}
     ),
+    "region_quality": lambda: vt.evaluate.region_quality(regions, SCENES, **LEVELS),
     "retrieval": lambda: vt.evaluate.retrieval(distance, vt.datasets.silhouettes()[:40].resized(96)),
 }
 

@@ -21,7 +21,7 @@ def test_a_regression_leads_with_a_sentence_and_its_commands_work(project, monke
         re.findall(rf"^E +{pattern}", run.stdout.str(), re.MULTILINE)
         for pattern in ("AssertionError: (.* got worse: .* → .*)", "Rebuild .* with: (.*)", "Rerun with: pytest (.*)")
     )
-    assert len(leads) == len(rebuilds) == len(reruns) == count == 16
+    assert len(leads) == len(rebuilds) == len(reruns) == count == 17
     for line in rebuilds:
         assert eval(line, {"vt": vt}) is not None
     for line in reruns:

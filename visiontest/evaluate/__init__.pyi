@@ -8,6 +8,7 @@ from visiontest.tasks.detection.protocol import object_detection as object_detec
 from visiontest.tasks.edges.precision_recall import edge_precision_recall as edge_precision_recall
 from visiontest.tasks.edges.roc import edge_roc as edge_roc
 from visiontest.tasks.motion.protocol import structure_from_motion as structure_from_motion
+from visiontest.tasks.regions.quality import region_quality as region_quality
 from visiontest.tasks.retrieval.protocol import retrieval as retrieval
 from visiontest.tasks.robustness.protocols import breaking_point as breaking_point, sweep as sweep
 from visiontest.tasks.robustness.worst_case import worst_case as worst_case

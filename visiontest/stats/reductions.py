@@ -78,6 +78,7 @@ _MODULES = {
     "detection": "visiontest.tasks.detection.reductions",
     "edges": "visiontest.tasks.edges.reductions",
     "percentiles": "visiontest.stats.percentiles",
+    "regions": "visiontest.tasks.regions.reductions",
     "retrieval": "visiontest.tasks.retrieval.reductions",
     "robustness": "visiontest.stats.curves",
     "segmentation": "visiontest.tasks.segmentation.reductions",

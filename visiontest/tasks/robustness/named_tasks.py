@@ -13,6 +13,7 @@ from visiontest.tasks.detection import reductions
 from visiontest.tasks.detection.pooling import FIGURES
 from visiontest.tasks.detection.tables import Rules
 from visiontest.tasks.detection.task import Detection, read_truths
+from visiontest.tasks.regions import task as regions
 from visiontest.tasks.robustness.named_metrics import MetricsTask
 from visiontest.tasks.segmentation.ignoring import ignored_values, ignoring
 from visiontest.tasks.segmentation.semantic_task import SemanticSegmentation
@@ -31,6 +32,8 @@ def task_for(metric: Any, task: Task | None, dataset: Dataset, classes: Any, ign
             task, classes = Detection(dataset, read_truths(dataset), Rules(), classes), None
         elif metric in _OF_SEGMENTATION:
             task, classes = SemanticSegmentation(dataset, classes, ignore), None
+        elif metric in regions.METRIC_NAMES:
+            task = regions.RegionQuality(dataset)
         else:
             task = pair_task_for(metric, dataset)
     if classes is not None:

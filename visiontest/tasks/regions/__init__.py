@@ -1,0 +1,1 @@
+"""Segmentations into regions, against those that people drew."""

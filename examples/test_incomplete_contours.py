@@ -5,7 +5,9 @@ takes every one of the paper's levels, and a few minutes.
 """
 
 import os
+from functools import partial
 
+import numpy as np
 import pytest
 
 import visiontest as vt
@@ -49,10 +51,48 @@ def test_occlusion_is_the_worst_case(result, algorithm):
     assert rates["occlusion"] < min(rates["deletion"], rates["depletion"])
 
 
-def test_shape_context_needs_normalizing(shapes):
+def with_and_without_normalizing(shapes, degradations, retained):
     variants = {"normalized": vt.algorithms.shape_context(), "raw": vt.algorithms.shape_context(normalize=False)}
-    result = vt.evaluate.contour_recognition(variants, shapes, degradations="depletion", retained=[0.1, 0.2, 0.25])
-    vt.assert_outperforms(result, RATE, better="normalized", worse="raw", margin=0.5)
+    return vt.evaluate.contour_recognition(variants, shapes, degradations=degradations, retained=retained)
+
+
+@pytest.mark.parametrize(
+    ("degradation", "levels", "margin"), [("deletion", [0.25, 0.4], 0.3), ("depletion", [0.1, 0.2, 0.25], 0.5)]
+)
+def test_shape_context_needs_normalizing(shapes, degradation, levels, margin):
+    """The paper's Figs. 17 and 19."""
+    result = with_and_without_normalizing(shapes, degradation, None if EVERY_LEVEL else levels)
+    vt.assert_outperforms(result.select(retained=levels), RATE, better="normalized", worse="raw", margin=margin)
+
+
+def test_normalizing_helps_under_occlusion(shapes, request):
+    """The paper's Fig. 18."""
+    if request.node.callspec.params["shapes"] == "coil20":
+        reason = "Pose 0 is an exception among the poses; see docs/contours.md."
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+    result = with_and_without_normalizing(shapes, "occlusion", None if EVERY_LEVEL else [0.55])
+    vt.assert_outperforms(result.select(retained=0.55), RATE, better="normalized", worse="raw")
+
+
+@pytest.mark.skipif(not EVERY_LEVEL, reason="takes minutes; set CONTOUR_LEVELS=all")
+def test_normalizing_helps_under_occlusion_at_most_poses(real_data):
+    objects, leads = vt.datasets.coil20(real_data("coil20")), []
+    for pose in range(0, 72, 6):
+        result = with_and_without_normalizing(objects.where(pose=pose), "occlusion", 0.55)
+        leads.append(result.score(RATE, algorithm="normalized") - result.score(RATE, algorithm="raw"))
+    assert np.median(leads) > 0
+
+
+def along_the_contour(end, points, retained, *, rng):
+    """Another reading of the paper's occlusion: one run of consecutive points is removed, from the left or right end."""
+    return np.roll(points, -end(points[:, 0]), axis=0)[-round(retained * len(points)) :]
+
+
+@pytest.mark.skipif(not EVERY_LEVEL, reason="set CONTOUR_LEVELS=all")
+def test_normalizing_helps_where_occlusion_follows_the_contour(shapes):
+    sides = {"left": partial(along_the_contour, np.argmin), "right": partial(along_the_contour, np.argmax)}
+    result = with_and_without_normalizing(shapes, sides, 0.55)
+    vt.assert_outperforms(result.mean(over="degradation"), RATE, better="normalized", worse="raw")
 
 
 def test_distance_multiset_is_never_behind_by_more_than_one_shape(result, shapes):

@@ -1,9 +1,11 @@
 """Gating an edge detector: on rendered scenes, and on Berkeley's photographs at several sizes.
 
-VISIONTEST_BSDS_IMAGES=200 takes the whole test split.
+VISIONTEST_BSDS_IMAGES=200 takes the whole test split. VISIONTEST_PUBLISHED_EDGES may name a folder of other methods'
+results in Berkeley's format, for the chart and the table.
 """
 
 import os
+from functools import partial
 
 import pytest
 from skimage import color, filters
@@ -30,6 +32,21 @@ def test_color_beats_gray_on_rendered_blocks():
 @pytest.fixture(scope="module")
 def photographs(real_data):
     return vt.datasets.bsds500(real_data("bsds500")).sample(BSDS_IMAGES, seed=0)
+
+
+def test_color_beats_a_tuned_canny_on_photographs(photographs, real_data):
+    """Canny's `high` is swept for a curve, and its sigma is chosen on other images."""
+    result = vt.evaluate.edge_precision_recall(
+        {"color": partial(color_gradient, sigma=2.0), "canny": vt.algorithms.canny(low=0.5)},
+        photographs,
+        thresholds=24,
+        suppress={"color": "dollar"},
+        sweep=True,
+        tune_on=vt.datasets.bsds500(real_data("bsds500"), split="val")[:3],
+        published=os.environ.get("VISIONTEST_PUBLISHED_EDGES"),
+    )
+    print(result.table(["ods", "ois", "average_precision"]))
+    vt.assert_outperforms(result, "ods", better="color", worse="canny")
 
 
 def test_the_order_holds_on_rescaled_photographs(photographs):

@@ -84,5 +84,8 @@ def test_a_released_result_opens_whole(name, tmp_path):
     for result in (saved, again):
         for metric, entry in document["metrics"].items():
             if not metric.endswith("@k"):
-                written = [float(cell["score"]) for cell in entry["cells"]]
+                # The release wrote 0 for the average precision of a single point.
+                gaps = [gap.where for gap in result.undefined if gap.metric == metric]
+                assert all(cell["score"] == 0 for cell in entry["cells"] if cell["where"] in gaps)
+                written = [float(cell["score"]) for cell in entry["cells"] if cell["where"] not in gaps]
                 assert [cell.score for cell in result.cells(metric)] == pytest.approx(written)

@@ -16,11 +16,13 @@ from visiontest.core.fingerprints import fingerprint_of
 from visiontest.core.item import Item
 from visiontest.core.metric import Metric
 from visiontest.core.provenance import provenance
+from visiontest.core.published import OTHER_ITEMS, Published, with_caveat
 from visiontest.core.recipes import describe
 from visiontest.core.result import Result
 from visiontest.core.study import Failure, Flag, ItemRecord, Study
+from visiontest.core.undefined import Undefined, set_aside
 from visiontest.core.views import Picture, View
-from visiontest.core.where import AxisValue, Where, agrees, axis_value, in_words, where_key
+from visiontest.core.where import AxisValue, Where, agrees, axis_value, in_words, is_number, where_key
 from visiontest.stats.rows import Rows, as_rows, differing, holds_nan, over_repeats
 
 NO_WORST = "a call failed, and the metric has no worst value to give it"
@@ -90,6 +92,8 @@ class ResultBuilder:
         self._sound_tables: dict[int, Rows] = {}
         self._flags: list[Flag] = []
         self._failures: list[Failure] = []
+        self._published: dict[str, Published] = {}
+        self._undefined: list[Undefined] = []
         self._notes: dict[str, None] = {}
 
     def add(self, metric: str, item: Item | str, value: ArrayLike, /, *, algorithm: str, **where: Any) -> None:
@@ -256,6 +260,64 @@ class ResultBuilder:
         cell = Cell(self._metrics[metric], place, tuple(ids), self._checked(metric, ids, values, place))
         self._controls.setdefault(control, {}).setdefault(metric, {})[where_key(place)] = cell
 
+    def mark_undefined(self, metric: str, reason: str, /, *, algorithm: str, **where: Any) -> None:
+        """Say that a cell has no score, in place of adding its values. Tables show that, and no gate passes on it.
+
+        Parameters
+        ----------
+        metric : str
+            The metric's name.
+        reason : str
+            Words that can follow "not defined where", such as "nothing was detected".
+        algorithm : str
+            The algorithm's name.
+        **where : str or number
+            The condition.
+
+        Examples
+        --------
+        >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+        >>> builder.add("error", "a", 2, algorithm="mine")
+        >>> builder.mark_undefined("error", "nothing was detected", algorithm="blind")
+        >>> print(*builder.build().undefined)
+        error is not defined at algorithm=blind: nothing was detected
+        """
+        if metric not in self._metrics:
+            raise unknown("metric", metric, self._metrics)
+        self._undefined.append(Undefined(metric, _condition(algorithm, where), reason, self._metrics[metric]))
+
+    def add_published(self, algorithm: str, scores: Mapping[str, float | None], /, *, caveat: str = "") -> None:
+        """Add a rival's figures from a paper. Tables mark them as published; gates and baselines leave them out.
+
+        Parameters
+        ----------
+        algorithm : str
+            Its name, which no measured algorithm may have.
+        scores : dict of str to float
+            By metric. None stands for a score that is not defined.
+        caveat : str
+            Why they cannot be set against this run, such as "they are for other images". They are then never the best.
+            A selection of items, a partial run and a result with conditions get one by themselves.
+
+        Examples
+        --------
+        >>> builder = vt.ResultBuilder("demo", vt.Dataset([vt.Item("a")]), {"error": vt.Metric(better="lower")}, seed=0)
+        >>> builder.add("error", "a", 2, algorithm="mine")
+        >>> builder.add_published("theirs", {"error": 1.5})
+        >>> builder.build().published["theirs"].scores
+        {'error': 1.5}
+        """
+        if not isinstance(algorithm, str) or not algorithm or algorithm in self._published:
+            raise InputError(f"{algorithm!r} cannot name a published rival. Give each its own text as a name.")
+        for name, score in scores.items():
+            if (metric := self._metrics.get(name, self._metrics.get(f"{name.partition('@')[0]}@k"))) is None:
+                raise unknown("metric", name, self._metrics)
+            low, high = metric.bounds
+            if score is not None and not (is_number(score) and math.isfinite(score) and low <= score <= high):
+                raise InputError(f"The {name} of {algorithm!r} is {score!r}. Give a number in [{low:g}, {high:g}].")
+        figures = {name: None if score is None else float(score) for name, score in scores.items()}
+        self._published[algorithm] = Published(algorithm, figures, caveat)
+
     def note(self, text: str) -> None:
         """Tell the reader something, without failing any gate.
 
@@ -317,9 +379,36 @@ class ResultBuilder:
             pictures=pictures,
             rebuild=rebuild,
         )
-        result = Result(study, cells, _merged(self._flags), tuple(self._failures), _dataset=self._dataset)
+        scored, undefined = set_aside(cells)
+        result = Result(
+            study,
+            scored,
+            _merged(self._flags),
+            tuple(self._failures),
+            undefined=(*self._checked_undefined(), *undefined),
+            published=self._checked_published(cells),
+            _dataset=self._dataset,
+        )
         current_run().recorder.result(result)
         return result
+
+    def _checked_undefined(self) -> list[Undefined]:
+        for gap in self._undefined:
+            if where_key(gap.where) in self._entries[gap.metric]:
+                raise InputError(
+                    f"{gap.metric!r} has values at {in_words(gap.where)}, so it is defined. Give only one."
+                )
+        return self._undefined
+
+    def _checked_published(self, cells: Mapping[str, Sequence[Cell]]) -> dict[str, Published]:
+        places = [cell.where for own in cells.values() for cell in own] if self._published else []
+        if both := {place["algorithm"] for place in places} & self._published.keys():
+            raise InputError(f"{listing(sorted(both))} is both measured and published. Rename one of the two.")
+        if any(len(place) > 1 for place in places):
+            return with_caveat(self._published, "published figures are for one condition, and this run has its own")
+        if (part := self._study.part) is not None and len(part.items) > len(self._study.items):
+            return with_caveat(self._published, OTHER_ITEMS)
+        return self._published
 
     def _locate(self, item: Item | str, algorithm: str, where: Mapping[str, Any]) -> tuple[str, Where]:
         if isinstance(item, Item):

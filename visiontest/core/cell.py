@@ -79,6 +79,13 @@ class Cell:
         tables = (own for own in self._columns() if isinstance(own[0, 0], np.ndarray))
         return is_defined is None or all(is_defined(own, **options.get("settings", options)) for own in tables)
 
+    @property
+    def why_undefined(self) -> str:
+        """Empty unless the algorithm's statistics give no score. A mean has none if any of its parts has none."""
+        if (why := find_reduction(self.metric.reduction).why_undefined) is None:
+            return ""
+        return next(filter(None, map(why, np.hsplit(self.rows, self.parts))), "")
+
     def _columns(self) -> list[Rows]:
         return np.hsplit(self.rows, self.rows.shape[1])
 

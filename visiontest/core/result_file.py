@@ -13,14 +13,16 @@ from visiontest.base.run import Caution
 from visiontest.core.cell import Cell
 from visiontest.core.measurements import Measurements
 from visiontest.core.metric import Metric
+from visiontest.core.published import Published
 from visiontest.core.study import Failure, Flag, ItemRecord, Study
+from visiontest.core.undefined import Undefined, set_aside
 from visiontest.core.views import View, from_plain, to_plain
 from visiontest.formats.documents import LineByLine, dump_document
 from visiontest.stats import saved_scores
 from visiontest.stats.rows import as_table, differing, holds_nan
 
 RESULT_FORMAT, BASELINE_FORMAT = "visiontest-result", "visiontest-baseline"
-VERSIONS = {RESULT_FORMAT: 2, BASELINE_FORMAT: 2}
+VERSIONS = {RESULT_FORMAT: 3, BASELINE_FORMAT: 2}
 
 M = TypeVar("M", bound=Measurements)
 
@@ -36,6 +38,10 @@ def result_text(result: Measurements, views: Sequence[View]) -> str:
         ),
         "unchanged": [dict(place) for place in study.unchanged],
         "cautions": [asdict(caution) for caution in study.cautions],
+        "undefined": LineByLine(
+            [{**vars(gap), "definition": _encode_metric(gap.definition)} for gap in result.undefined]
+        ),
+        "published": LineByLine([asdict(rival) for rival in result.published.values()]),
         "selection": list(result._steps),
         "views": LineByLine(to_plain(views)),
         **({} if study.answers is None else {"answers": LineByLine(list(study.answers()))}),
@@ -113,7 +119,20 @@ def decode_measurements(document: Mapping[str, Any], as_class: type[M]) -> M:
         raise ValueError("it holds no measurements")
     flags = tuple(Flag(f["reason"], tuple(f["metrics"]), f["where"], tuple(f["items"])) for f in document["flags"])
     failures = tuple(Failure(**failure) for failure in document["failures"])
-    return as_class(study, cells, flags, failures, _steps=tuple(document.get("selection", ())))
+    # Earlier files hold a cell that has no score like any other.
+    cells, undefined = set_aside(cells)
+    stated = (
+        Undefined(**{**gap, "definition": _decode_metric(gap["definition"])}) for gap in document.get("undefined", ())
+    )
+    return as_class(
+        study,
+        cells,
+        flags,
+        failures,
+        undefined=(*stated, *undefined),
+        published={rival["algorithm"]: Published(**rival) for rival in document.get("published", ())},
+        _steps=tuple(document.get("selection", ())),
+    )
 
 
 def _decode_metrics(metrics: Mapping[str, Any]) -> dict[str, tuple[Cell, ...]]:
@@ -122,7 +141,7 @@ def _decode_metrics(metrics: Mapping[str, Any]) -> dict[str, tuple[Cell, ...]]:
         definition = entry["definition"]
         if any("own" in cell for cell in entry["cells"]):
             saved_scores.stand_in_for(definition["reduction"])
-        metric = Metric(**{**definition, "bounds": tuple(map(float, definition.get("bounds", ("-inf", "inf"))))})
+        metric = _decode_metric(definition)
         if "statistics_of" in entry:
             columns = [(cell.ids, cell.rows) for cell in cells[entry["statistics_of"]]]
         else:
@@ -163,6 +182,10 @@ def _encode_metric(metric: Metric) -> dict[str, Any]:
     if "bounds" in stated:
         stated["bounds"] = [_number(end, None) for end in metric.bounds]
     return {"better": metric.better, **stated}
+
+
+def _decode_metric(definition: Mapping[str, Any]) -> Metric:
+    return Metric(**{**definition, "bounds": tuple(map(float, definition.get("bounds", ("-inf", "inf"))))})
 
 
 def _repeats_of_clean(study: Study, cells: Sequence[Cell]) -> dict[int, int]:

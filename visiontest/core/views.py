@@ -91,6 +91,8 @@ class Series:
         How it is drawn. `"guide"` is a thin gray line outside the legend, such as an iso-F line.
     labels : sequence of str
         One for each position, shown on hover. By default there are none.
+    legend : str
+        Its entry in the legend in place of `name`, such as `"[F=.788] HED"`. A guide's is written at its last point.
     """
 
     name: str
@@ -99,6 +101,7 @@ class Series:
     _: KW_ONLY
     mark: Literal["line", "line+points", "dashed", "step", "points", "bars", "guide"] = "line"
     labels: Sequence[str] = ()
+    legend: str = ""
 
 
 @dataclass(frozen=True)
@@ -119,6 +122,10 @@ class Plot:
         Make that axis logarithmic.
     caption : str
         Text to show with it.
+    subtitle : str
+        A warning or condition that must stay with the chart. Unlike the caption, it is part of exported images.
+    square : bool
+        Draw it square, with the legend as one column in the series' order, in the lower left corner if that is free.
 
     Examples
     --------
@@ -136,6 +143,8 @@ class Plot:
     log_x: bool = False
     log_y: bool = False
     caption: str = ""
+    subtitle: str = ""
+    square: bool = False
 
 
 @dataclass(frozen=True)

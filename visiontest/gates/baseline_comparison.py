@@ -8,7 +8,8 @@ from visiontest.base.errors import InputError, counted, listing
 from visiontest.core.result import Result
 from visiontest.core.searched import untried
 from visiontest.core.tabulate import show
-from visiontest.core.where import in_words
+from visiontest.core.undefined import NOT_DEFINED, Undefined
+from visiontest.core.where import in_words, where_key
 from visiontest.gates.drops import (
     OVER_ALL_CELLS,
     Drop,
@@ -64,7 +65,8 @@ def compare(
     remarks += [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
     remarks += left_out + ([] if shared.conflicts else _sensitivity(drops, confidence))
     remarks += [*_environment_changes(baseline, result), *failure_remarks(result), *_cut_offs(result, metrics)]
-    problems = [*flag_problems(result, metrics), *problems]
+    lost = [str(gap) for gap in result.undefined if _has_score(baseline, gap)]
+    problems = [*flag_problems(result, metrics), *lost, *problems]
     refused, noted = _sorted_differences(shared, allowed, partial_run)
     parts = []
     if drops:
@@ -79,6 +81,8 @@ def compare(
         problems.insert(0, "; ".join(parts))
     elif noted:
         parts.append(f"left out: {_few(noted)}")
+    if gaps := [f"{gap.metric} at {in_words(gap.where)}" for gap in result.undefined if str(gap) not in lost]:
+        parts.append(f"{NOT_DEFINED}, so not compared: {_few(gaps)}")
     return Outcome(
         claim=CLAIM,
         summary="; ".join(parts),
@@ -90,6 +94,11 @@ def compare(
         evidence=gather_evidence(result, suspects, checks=checks),
         baseline={"provenance": dict(baseline._study.provenance), "broken": broken, "differences": shared.differences},
     )
+
+
+def _has_score(baseline: Result, gap: Undefined) -> bool:
+    cells = (cell for name, own in baseline._cells.items() if gap.covers(name) for cell in own)
+    return any(where_key(cell.where) == where_key(gap.where) for cell in cells)
 
 
 def _drops(shared: Overlap, tolerance: Tolerance) -> tuple[list[Drop], dict[str, str], list[str]]:

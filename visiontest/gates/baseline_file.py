@@ -55,6 +55,11 @@ def has_metric(result: Result, name: str) -> bool:
     return name in result.metrics or f"{name.partition('@')[0]}@k" in result.metrics
 
 
+def is_undefined(result: Result, name: str) -> bool:
+    """Whether the metric is not defined in any cell."""
+    return not has_metric(result, name) and any(gap.covers(name) for gap in result.undefined)
+
+
 def gated_metrics(result: Result, metrics: Sequence[str] | None) -> list[str]:
     """Those asked for; by default, all that have a direction and do not depend on the machine."""
     if metrics is None:
@@ -63,6 +68,7 @@ def gated_metrics(result: Result, metrics: Sequence[str] | None) -> list[str]:
         ]
     else:
         names = [metrics] if isinstance(metrics, str) else list(metrics)
+        names = [name for name in names if not is_undefined(result, name)] or names
     for name in names:
         if result.cells(name)[0].metric.better is None:
             raise InputError(

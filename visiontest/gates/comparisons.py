@@ -22,6 +22,7 @@ from visiontest.gates.outcome import (
     flag_problems,
     gather_evidence,
     require_result,
+    require_scores,
     rounding,
 )
 from visiontest.gates.partial import passed_over
@@ -83,6 +84,7 @@ def assert_monotonic(
     if passed_over(result, metric, along=over):
         return
     require_result(result)
+    require_scores(result, metric)
     tolerance = _amount("tolerance", tolerance, result, metric)
     axes, sign = result.axes(metric), 1 if increasing else -1
     if over not in axes:
@@ -197,6 +199,7 @@ def assert_outperforms(
         raise InputError("margin= asks for a lead and tolerance= allows a lag. Give one of them.")
     if better == worse:
         raise InputError(f"better= and worse= are both {better!r}. Name two algorithms.")
+    require_scores(result.select(algorithm=[better, worse]), metric)
     margin = None if margin is None else _amount("margin", margin, result, metric)
     tolerance = None if tolerance is None else _amount("tolerance", tolerance, result, metric)
     required = margin if tolerance is None else -tolerance

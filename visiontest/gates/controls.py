@@ -31,7 +31,7 @@ def trivial_problems(result: Result, metrics: Sequence[str], algorithms: Collect
     problems = []
     for algorithm in selected if algorithms is None else algorithms:
         found = [_no_better(result, judge, algorithm, control) for judge in judges for control in [*controls, WORST]]
-        # One score of many may be the worst by its nature, as is the average precision of a binary edge map.
+        # One score of many may be the worst by its nature.
         worst = [_no_better(result, name, algorithm, WORST) for name in own]
         problems += [*filter(None, [*found, *(worst if all(worst) else ())])][:1]
     for metric in metrics:

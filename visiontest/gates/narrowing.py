@@ -29,7 +29,7 @@ def narrowed(match: Match) -> Narrowed | None:
     sides = (match.before, match.now)
     before, now = (cell.ordered(match.ids) for cell in sides)
     cut = [cell for cell in sides if len(cell.ids) > len(match.ids)]
-    if cut and (now.metric.reduction == _SEARCHED or not (before.defined and now.defined)):
+    if cut and (now.metric.reduction == _SEARCHED or not all(c.defined and not c.why_undefined for c in (before, now))):
         return None
     if before.metric.columns != now.metric.columns:
         before, now = before.condensed, now.condensed

@@ -108,6 +108,17 @@ def require_result(result: object) -> None:
         )
 
 
+def require_scores(result: Result, metric: str) -> None:
+    """Fail where the metric is not defined, since a gate that left such a cell out would pass on it."""
+    __tracebackhide__ = True
+    if gaps := [str(gap) for gap in result.undefined if gap.covers(metric)]:
+        remedy = "Gate another metric, or select what has a score."
+        problems = gaps[:_LINES_SHOWN]
+        conclude(
+            Outcome(claim=f"{metric} has a score", summary=gaps[0], result=result, problems=problems, remarks=[remedy])
+        )
+
+
 def checked_amount(option: str, amount: float, metric: str, too_much: float) -> float:
     """A tolerance or a margin. One that spans the metric's whole range would make a gate that cannot fail."""
     if not (is_number(amount) and 0 <= amount < float("inf")):

@@ -18,6 +18,7 @@ from visiontest.gates.outcome import (
     flag_problems,
     gather_evidence,
     require_result,
+    require_scores,
 )
 from visiontest.gates.partial import passed_over
 from visiontest.stats.paired import fewest_items
@@ -89,6 +90,7 @@ def assert_ranking_consistent(
     if order is not None:
         _check_order(order, max_changes, result.algorithms)
         result = result.select(algorithm=list(order))
+    require_scores(result, metric)
     if max_changes is not None and not (is_number(max_changes) and max_changes >= 0 and max_changes % 1 == 0):
         raise InputError(f"max_changes={max_changes!r} is not a count. Give a whole number of 0 or more.")
     allowed, tested = max_changes or 0, confidence is not None

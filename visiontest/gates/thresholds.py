@@ -20,6 +20,7 @@ from visiontest.gates.outcome import (
     flag_problems,
     gather_evidence,
     require_result,
+    require_scores,
     rounding,
 )
 from visiontest.gates.partial import passed_over
@@ -181,7 +182,9 @@ def _against_limit(
     percentile: float | None,
     rival: str | None,
 ) -> Outcome:
+    __tracebackhide__ = True
     require_result(result)
+    require_scores(result, metric)
     cells, warnings = cells_to_limit(result, metric, percentile, rival)
     subject = metric if percentile is None else f"percentile {percentile:g} of {metric}"
     subject += "" if rival is None else f" relative to {rival}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from visiontest.base.errors import InputError, unknown
 from visiontest.core.result import Result
-from visiontest.gates.baseline_file import has_metric
+from visiontest.gates.baseline_file import has_metric, is_undefined
 from visiontest.gates.drops import rounding_allowance
 from visiontest.gates.outcome import checked_amount
 
@@ -32,6 +32,8 @@ def allowance(tolerance: Tolerance, metric: str, score: float) -> float:
 def check_tolerance(option: str, tolerance: Tolerance, result: Result, metrics: Sequence[str]) -> None:
     budgets = tolerance if isinstance(tolerance, Mapping) else dict.fromkeys(metrics, tolerance)
     for name, budget in budgets.items():
+        if is_undefined(result, str(name)):
+            continue
         if name not in metrics:
             raise _not_compared(option, name, result, metrics)
         metric = result.cells(name)[0].metric

@@ -16,6 +16,8 @@ Rows = list[dict[str, Any]]
 
 WIDTH, HEIGHT = 400, 320
 _INK = "#24292f"
+# In pixels: about the side of a square chart's plotting area, and the room that a legend's entry takes in it.
+_SQUARE, _ENTRY_HEIGHT, _LETTER_WIDTH = 340, 15, 6
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross")
 _CONFIG = {
     "font": "Helvetica, Arial, Liberation Sans, sans-serif",
@@ -45,6 +47,7 @@ _CONFIG = {
 _CROSS = "M-1,-1L1,1M-1,1L1,-1"
 _MARKS: dict[str, list[Spec]] = {
     "guide": [{"type": "line", "color": "#d3d9df", "strokeWidth": 1}],
+    "guide text": [{"type": "text", "color": "#76808a", "fontSize": 10, "align": "right", "dx": -1, "dy": 7}],
     "band": [{"type": "area", "opacity": 0.13}],
     "whisker": [{"type": "rule", "strokeWidth": 1.5, "opacity": 0.55}],
     "baseline": [{"type": "line", "strokeWidth": 6, "opacity": 0.28, "strokeCap": "round", "strokeJoin": "round"}],
@@ -60,7 +63,7 @@ _MARKS: dict[str, list[Spec]] = {
     "limit point": [{"type": "point", "shape": "stroke", "color": _INK, "size": 300, "opacity": 1, "strokeWidth": 1.5}],
     "failed": [{"type": "point", "shape": _CROSS, "color": FAILED, "size": 130, "strokeWidth": 2.2, "opacity": 1}],
 }
-_UNNAMED = ("guide", "limit", "limit point", "failed")
+_UNNAMED = ("guide", "guide text", "limit", "limit point", "failed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,18 +85,21 @@ class Chart:
     subtitle: Sequence[str] = field(default_factory=list)
     # The one that it is about, if any, so that a heat map can lead to it.
     degradation: str = ""
+    square: bool = False
+    # The order of the legend. By default it is that of the marks.
+    entries: Sequence[str] = ()
 
 
 def chart_spec(chart: Chart) -> Spec:
     marks = {kind: kept for kind in _MARKS if (kept := [r for r in chart.marks.get(kind, []) if _drawable(r, chart)])}
     rows = [row for some in marks.values() for row in some]
     named = (row["series"] for kind, some in chart.marks.items() if kind not in _UNNAMED for row in some)
-    names = list(dict.fromkeys(named))
+    names = list(dict.fromkeys(chart.entries or named))
     numeric = all(is_number(row["x"]) for row in rows)
     x = _numeric_axis("x", chart.x, rows) if numeric and "bars" not in marks else _named_axis(chart.x, rows)
     y = _numeric_axis("y", chart.y, rows, zero="bars" in marks)
-    columns = max(1, min(4, (WIDTH - 40) // (36 + 6 * min(28, max(map(len, names), default=1)))))
-    legend = {"field": "series", "type": "nominal", "title": None, "legend": {"columns": columns}}
+    placing, lines_below = _legend(chart, names, rows)
+    legend = {"field": "series", "type": "nominal", "title": None, "legend": placing}
     color = {**legend, "scale": {"domain": names, "range": series_colors(names, chart.colors)}}
     shape = {**legend, "scale": {"domain": names, "range": list(_SHAPES)}}
     layers = []
@@ -115,6 +121,8 @@ def chart_spec(chart: Chart) -> Spec:
                 encoding |= {"detail": {"field": "line"}, "order": {"field": "order", "type": "quantitative"}}
             if "y2" in some[0]:
                 encoding["y2"] = {"field": "y2"}
+            if mark["type"] == "text":
+                encoding["text"] = {"field": "series"}
             if mark["type"] in ("point", "bar"):
                 encoding["tooltip"] = {"field": "tip"}
             layers.append(_layer(kind, mark, encoding))
@@ -125,7 +133,7 @@ def chart_spec(chart: Chart) -> Spec:
     if x["type"] == "quantitative" and layers:
         wheel = "wheel![event.ctrlKey || event.shiftKey]"
         layers[0]["params"] = [{"name": "zoom", "select": {"type": "interval", "zoom": wheel}, "bind": "scales"}]
-    height = HEIGHT + 15 * (math.ceil(len(names) / columns) - 1 + len(chart.subtitle))
+    height = (WIDTH + 25 if chart.square else HEIGHT) + 15 * (lines_below - 1 + len(chart.subtitle))
     if x["type"] == "nominal" and x["axis"]["labelAngle"]:
         height += 50
     return {
@@ -140,19 +148,34 @@ def chart_spec(chart: Chart) -> Spec:
 def plot_spec(plot: Plot, colors: Mapping[str, str]) -> Spec:
     marks: dict[str, Rows] = {}
     for number, series in enumerate(plot.series):
+        entry = series.legend or series.name
         kind = "cloud" if series.mark == "points" and len(series.x) > 40 else series.mark
         for index, (x, y) in enumerate(zip(series.x, series.y, strict=True)):
             x, y = (x.item() if hasattr(x, "item") else x), float(y)
             label = f"; {series.labels[index]}" if len(series.labels) else ""
             tip = f"{series.name}: {plot.x_label} {show(x)}, {plot.y_label} {show(y)}{label}"
             marks.setdefault(kind, []).append(
-                {"x": _short(x), "y": _short(y), "series": series.name, "line": number, "tip": tip}
+                {"x": _short(x), "y": _short(y), "series": entry, "line": number, "tip": tip}
             )
+        if kind == "guide" and series.legend and len(series.x):
+            marks.setdefault("guide text", []).append(marks[kind][-1])
     for row in marks.get("guide", []):
         del row["tip"]
     x_axis = Axis(label=plot.x_label, domain=plot.x_domain, log=plot.log_x)
     y_axis = Axis(label=plot.y_label, domain=plot.y_domain, log=plot.log_y)
-    return chart_spec(Chart(title=plot.title, x=x_axis, y=y_axis, marks=marks, colors=colors))
+    entries = {series.legend: colors[series.name] for series in plot.series if series.name in colors}
+    return chart_spec(
+        Chart(
+            title=plot.title,
+            x=x_axis,
+            y=y_axis,
+            marks=marks,
+            colors={**colors, **entries},
+            subtitle=textwrap.wrap(plot.subtitle, 70),
+            square=plot.square,
+            entries=[own.legend or own.name for own in plot.series if own.mark != "guide" and len(own.x)],
+        )
+    )
 
 
 def matrix_spec(matrix: Matrix) -> Spec:
@@ -192,6 +215,27 @@ def matrix_spec(matrix: Matrix) -> Spec:
             "tooltip": {"field": "tip"},
         },
     }
+
+
+def _legend(chart: Chart, names: Sequence[str], rows: Rows) -> tuple[Spec, int]:
+    """How it is laid out, and how many lines it takes below the chart."""
+    longest = max(map(len, names), default=1)
+    if not chart.square:
+        columns = max(1, min(4, (WIDTH - 40) // (36 + _LETTER_WIDTH * min(28, longest))))
+        return {"columns": columns}, math.ceil(len(names) / columns)
+    column: Spec = {"direction": "vertical", "labelLimit": _SQUARE - 40, "labelFontSize": 11}
+    width, height = (40 + _LETTER_WIDTH * longest) / _SQUARE, (15 + _ENTRY_HEIGHT * len(names)) / _SQUARE
+    drawn = [row for row in rows if row["series"] in names]
+    if any(_along(chart.x, row["x"]) < width and _along(chart.y, row["y"]) < height for row in drawn):
+        return column, len(names)
+    return {**column, "orient": "bottom-left", "fillColor": "white", "strokeColor": "#d3d9df", "padding": 5}, 0
+
+
+def _along(axis: Axis, value: Any) -> float:
+    """From 0 to 1 between the axis's ends; 0 where only Vega knows."""
+    if axis.domain is None or axis.log or not is_number(value):
+        return 0
+    return (value - axis.domain[0]) / (axis.domain[1] - axis.domain[0])
 
 
 def _has_lines(marks: Mapping[str, Rows]) -> bool:

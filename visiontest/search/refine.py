@@ -148,6 +148,9 @@ class _Judge:
         if self.metric is None:
             raise InputError(f"evaluate returned a Result. Name the metric to search on: {', '.join(result.metrics)}.")
         used = {name.partition("@")[0] for name in (self.metric, *self.at_least)}
+        if gaps := [gap for gap in result.undefined if any(map(gap.covers, (self.metric, *self.at_least)))]:
+            self.refusal = str(gaps[0])
+            return None
         refusals = [
             f"{name} is {lowest:.4g}, under {limit:g}"
             for name, limit in self.at_least.items()

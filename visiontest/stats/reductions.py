@@ -23,7 +23,8 @@ class Reduction:
     is `pool` of its row alone.
 
     `defined(rows, **options)` is false where there is no score, as for the AP of a class without objects. Such a cell
-    is left out.
+    is left out. `why_undefined(rows)` gives a reason where it is the algorithm's output that has no score. Such a cell
+    is shown as not defined, and fails gates.
 
     `condense(tables)` turns one table for each item into one short row for each, from which `pool` gives the same
     score. Baselines hold those rows, and intervals and paired tests resample them. For an item's own value that they
@@ -37,6 +38,7 @@ class Reduction:
     pool: Callable[..., float] | None = None
     per_item: Callable[..., Rows] | None = None
     defined: Callable[..., bool] | None = None
+    why_undefined: Callable[[Rows], str] | None = None
     condense: Callable[[Rows], Rows] | None = None
     by_influence: bool = False
     bias: Callable[..., float] | None = None

@@ -31,8 +31,6 @@ def test_recall_sums_over_annotators_and_precision_takes_any(columns, one_image)
     assert result.score("ods_precision") == pytest.approx(2 / 3)
     for metric in ("ods", "ois", "best_f"):
         assert result.score(metric) == pytest.approx(12 / 17)
-    assert result.score("average_precision") == 0
-    assert "binary maps" in result.notes[0]
 
 
 def test_a_double_response_is_matched_once(columns, one_image):
@@ -269,7 +267,8 @@ def test_published_ucm2_files_score_like_their_png_copies(real_data, reference_d
 def test_gpb_gets_berkeleys_published_scores(real_data, reference_data):
     folder = reference_data("gpb")
     maps, dataset = vt.Precomputed(folder / "png16"), vt.datasets.bsds500(real_data("bsds500"))
-    result = vt.evaluate.edge_precision_recall(maps, dataset)
+    result = vt.evaluate.edge_precision_recall(maps, dataset, published={"Berkeley's": folder})
+    assert result.published["Berkeley's"].caveat == ""
     published = {"ods": 0.72625, "ois": 0.75951, "average_precision": 0.72663}
     assert {metric: result.score(metric) for metric in published} == pytest.approx(published, abs=0.0005)
     curve = next(view for view in result.views if isinstance(view, Attachment) and view.name == "eval_bdry_thr.txt")

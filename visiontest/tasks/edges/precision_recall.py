@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from visiontest.base.errors import InputError, listing, unknown
@@ -17,10 +18,12 @@ from visiontest.runner.runner import Runner
 from visiontest.search.held_out import overlap_warning, tuning_recipe
 from visiontest.search.refine import best_parameters
 from visiontest.stats.rows import Rows
+from visiontest.tasks.edges.berkeley_files import PublishedCurve, read_published
 from visiontest.tasks.edges.detection import BenchmarkOptions, EdgeDetection
 from visiontest.tasks.edges.detector_options import Suppression, Sweeping, Treatment, treatments
 from visiontest.tasks.edges.precision_recall_views import precision_recall_views
 from visiontest.tasks.edges.reductions import pooled_curve, split_counts
+from visiontest.tasks.edges.rivals import rivals_of
 
 _MERIT = Metric(
     better="higher", bounds=(0, 1), description="Pratt's, with α = 1/9, as a mean over annotators and images."
@@ -40,6 +43,8 @@ def edge_precision_recall(
     sweep: Sweeping | Mapping[str, Sweeping] = False,
     tune_on: Dataset | None = None,
     tune_for: str = "ods",
+    published: str | Path | Mapping[str, str | Path] | None = None,
+    published_on: Dataset | None = None,
     truth_values: Mapping[str, float] | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -73,6 +78,12 @@ def edge_precision_recall(
         By default they are not, and the detector's own defaults hold.
     tune_for : {"ods", "ois", "average_precision", "best_f"}
         The metric that tuning raises.
+    published : str, Path or dict of str to them, optional
+        Rivals for the chart and the tables: Berkeley's `eval_bdry.txt` or `NAME_bdry.txt`, a folder of such files, or
+        a dict of either by name. The curve is read from the `_thr.txt` file beside each.
+    published_on : Dataset, optional
+        The images that those were measured on, with this call's options. By default BSDS500's whole test split, with
+        Berkeley's. If the run differs, they are marked as not comparable.
     truth_values : dict of str to float, optional
         The gray values of `"edge"` and `"no_edge"`. By default the truth is binary, with 0 for no edge.
     seed : int, optional
@@ -92,7 +103,7 @@ def edge_precision_recall(
         - `ois`, F of the counts pooled at each image's own best threshold;
         - `best_f`, the mean of each image's own best F;
         - `average_precision`, the area under the pooled precision-recall curve. A single point, as of binary maps
-          without `sweep`, has none;
+          without `sweep`, has none, and is listed in `undefined`;
         - `figure_of_merit`, Pratt's, only for a detector that gives binary maps;
         - `seconds`, the median time of one call, except for saved outputs.
 
@@ -115,6 +126,11 @@ def edge_precision_recall(
     dataset = as_dataset(dataset)
     runner = Runner(algorithms, seed=seed, jobs=jobs, precomputed=not any(item.conditions for item in dataset))
     treated = treatments(runner.algorithms, suppress, sweep, thresholds)
+    curves = {} if published is None else read_published(published)
+    if published_on is not None and published is None:
+        raise InputError("published_on= says where the rivals of published= were measured. Give both, or neither.")
+    if both := [name for name in curves if name in runner.algorithms]:
+        raise InputError(f"{listing(both)} is both run and published. Give one of the two another name, in a dict.")
     # Options at their defaults stay out, so that released baselines still compare.
     recipe, warning = {**vars(options), **({"sweep": sweep} if sweep else {})}, None
     if tune_on is not None:
@@ -127,7 +143,7 @@ def edge_precision_recall(
             return _benchmark(Runner({name: candidate}, seed=runner.seed, jobs=jobs), tuning_set, options, own, recipe)
 
         treated = _tuned(runner.algorithms, treated, tune_for, measure)
-    return _benchmark(runner, dataset, options, treated, recipe, warning)
+    return _benchmark(runner, dataset, options, treated, recipe, warning, curves, published_on)
 
 
 def _benchmark(
@@ -137,6 +153,8 @@ def _benchmark(
     treated: Mapping[str, Treatment],
     recipe: Mapping[str, Any],
     warning: str | None = None,
+    curves: Mapping[str, PublishedCurve] = {},
+    published_on: Dataset | None = None,
 ) -> Result:
     run = Sweep(EdgeDetection(options, treated), runner, dataset, Plan())
     builder = run.record(recipe, {"figure_of_merit": _MERIT})
@@ -146,8 +164,11 @@ def _benchmark(
         name, counts = group.entrant.algorithm, run.values(group, "ods")[:, 0, 0]
         _add_remarks(builder, group, counts)
         _note_on_threshold(builder, name, runner.algorithms[name], treated[name], counts)
+    rivals = rivals_of(run, options, curves, None if published_on is None else as_dataset(published_on))
+    for name, curve in curves.items():
+        builder.add_published(name, curve.scores, caveat=rivals.caveat)
     tuned = {name: own.tuned for name, own in treated.items() if own.tuned}
-    return run.build(builder, partial(precision_recall_views, treated), {"tuned": tuned} if tuned else {})
+    return run.build(builder, partial(precision_recall_views, treated, rivals), {"tuned": tuned} if tuned else {})
 
 
 def _tuned(
@@ -190,7 +211,6 @@ def _add_remarks(builder: ResultBuilder, group: Group, counts: Rows) -> None:
     merits = [facts["merit"] for _, facts in group.facts() if "merit" in facts]
     if len(merits) == len(ids):
         builder.add_cell("figure_of_merit", ids, merits, **where)
-        builder.note(f"{name} gives binary maps: its curve is one point, so its average precision is 0.")
 
 
 def _note_on_threshold(builder: ResultBuilder, name: str, algorithm: Algorithm, own: Treatment, counts: Rows) -> None:

@@ -66,9 +66,13 @@ def precision_area(rows: Rows) -> float:
     recall, precision, _ = pooled_curve(rows)
     # Of thresholds with the same recall, the highest counts.
     levels, last = np.unique(recall[::-1], return_index=True)
-    if len(levels) < 2:
+    if len(levels) < 2:  # only for one image or a resample, since such a cell is not defined
         return 0.0
     return float(np.interp(np.arange(101) / 100, levels, precision[::-1][last], left=0, right=0).sum() / 100)
+
+
+def why_no_area(rows: Rows) -> str:
+    return "" if np.ptp(pooled_curve(rows)[0]) else "the curve is a single point, as for binary maps"
 
 
 def _best_setting(rows: Rows) -> float:
@@ -91,5 +95,5 @@ ods_setting = Reduction(pool=_best_setting)
 ods_recall = Reduction(pool=lambda rows: best_shared_threshold(rows).recall)
 ods_precision = Reduction(pool=lambda rows: best_shared_threshold(rows).precision)
 ois = Reduction(pool=lambda rows: best_own_thresholds(rows)[2])
-average_precision = Reduction(pool=precision_area)
+average_precision = Reduction(pool=precision_area, why_undefined=why_no_area)
 best_f = Reduction(per_item=lambda rows: np.array([best_shared_threshold(row[None]).f for row in rows]))

@@ -1,7 +1,7 @@
 """Neubert and Protzel's findings on BSDS500, as gates.
 
-It runs four algorithms on 4 test images. SUPERPIXEL_IMAGES=200 takes the whole split, and
-SUPERPIXEL_ALGORITHMS=all adds the other eight, which need OpenCV and about two minutes an image.
+It runs four algorithms on 4 test images; SUPERPIXEL_IMAGES=200 takes the whole split. benchmarks/study_superpixels.py
+has all the algorithms.
 """
 
 import os
@@ -12,9 +12,6 @@ import visiontest as vt
 
 IMAGES = int(os.environ.get("SUPERPIXEL_IMAGES", "4"))
 NAMES = ["box", "felzenszwalb", "slic", "watershed"]
-if os.environ.get("SUPERPIXEL_ALGORITHMS") == "all":
-    NAMES += ["entropy_rate", "mean_shift", "normalized_cuts", "quickshift", "slic_zero"]
-    NAMES += ["opencv_seeds", "opencv_slic", "opencv_watershed"]
 ALGORITHMS = {name: getattr(vt.algorithms, name)() for name in NAMES}
 
 
@@ -25,7 +22,7 @@ def images(real_data):
 
 @pytest.fixture(scope="module")
 def quality(images):
-    return vt.evaluate.superpixel_quality(ALGORITHMS, images, n_segments=[25, 250, 2500], metrics="all")
+    return vt.evaluate.superpixel_quality(ALGORITHMS, images, n_segments=[25, 100, 250, 400, 1000], metrics="all")
 
 
 @pytest.fixture(scope="module")
@@ -36,12 +33,13 @@ def stability(images):
 
 @pytest.mark.parametrize("name", NAMES[1:])
 def test_the_grid_misses_the_most_boundaries(quality, name):
+    """SLIC makes far fewer than 250, so its score is interpolated along its curve."""
     vt.assert_outperforms(quality.select(n_segments=250), "boundary_recall", better=name, worse="box")
 
 
-def test_the_grid_leaks_the_most_when_segments_are_many(quality):
-    errors = quality.select(n_segments=2500).curve("undersegmentation_error", over="algorithm")
-    assert max(errors, key=errors.get) == "box"
+@pytest.mark.parametrize("name", NAMES[1:])
+def test_the_grid_leaks_the_most_when_segments_are_many(quality, name):
+    vt.assert_outperforms(quality.select(n_segments=1000), "undersegmentation_error", better=name, worse="box")
 
 
 def test_felzenszwalb_ignores_shifts_while_slic_and_watershed_suffer(stability):
@@ -59,7 +57,8 @@ def test_quarter_turns_are_easier_than_other_angles(stability):
 
 def test_slic_tuned_on_val_and_scored_on_test(real_data, images):
     val = vt.datasets.bsds500(real_data("bsds500"), split="val")[:3]
-    algorithms = {"tuned": vt.algorithms.slic(), "default": vt.algorithms.slic(compactness=10)}
+    # The real count depends on the compactness, so the default's request is searched on each image.
+    searched = {"n_segments": vt.CountRange(150, 1000, log=True, integer=True)}
+    algorithms = {"tuned": vt.algorithms.slic(), "default": vt.Algorithm(vt.algorithms.slic(), parameters=searched)}
     result = vt.evaluate.superpixel_quality(algorithms, images, n_segments=250, tune_on=val)
-    errors = result.curve("undersegmentation_error", over="algorithm")
-    assert errors["tuned"] < errors["default"]
+    vt.assert_outperforms(result, "undersegmentation_error", better="tuned", worse="default")

@@ -24,3 +24,5 @@ from visiontest.tasks.superpixels.algorithms.from_skimage import (
 from visiontest.tasks.superpixels.algorithms.grid import box as box
 from visiontest.tasks.superpixels.algorithms.mean_shift import mean_shift as mean_shift
 from visiontest.tasks.superpixels.algorithms.normalized_cuts import normalized_cuts as normalized_cuts
+from visiontest.tasks.superpixels.algorithms.turbopixels import turbopixels as turbopixels
+from visiontest.tasks.superpixels.algorithms.vlfeat_slic import vlfeat_slic as vlfeat_slic

@@ -1,10 +1,12 @@
 """One algorithm set against another, over the same items."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 from visiontest.base.errors import InputError, counted
 from visiontest.core.cell import Cell, aligned
+from visiontest.core.equal_terms import Adjusted, on_equal_terms, shifted
 from visiontest.core.measurements import Measurements
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, where_key, without
@@ -16,7 +18,8 @@ from visiontest.stats.intervals import Interval, check_confidence
 class Difference:
     """The score of `first` minus that of `second`. Print it for a sentence.
 
-    `flags` are the reasons not to trust either score.
+    `flags` are the reasons not to trust either score. Where the scores had to be brought to equal terms, as to equal
+    counts of superpixels, `terms` says how, and `interval` and `p` allow for that to be off by `doubt`.
     """
 
     metric: str
@@ -24,6 +27,8 @@ class Difference:
     second: Cell
     confidence: float = 0.95
     flags: tuple[str, ...] = ()
+    terms: str = ""
+    doubt: float = 0.0
 
     @property
     def value(self) -> float:
@@ -31,11 +36,14 @@ class Difference:
 
     @cached_property
     def interval(self) -> Interval:
-        return difference_interval(self.first.sample, self.second.sample, self.confidence)
+        low, high = difference_interval(self.first.sample, self.second.sample, self.confidence)
+        return Interval(low - self.doubt, high + self.doubt)
 
     @cached_property
     def p(self) -> float:
-        return two_sided_p(self.first.sample, self.second.sample)
+        if self.doubt > abs(self.value):
+            return 1.0
+        return two_sided_p(shifted(self.first, -math.copysign(self.doubt, self.value)).sample, self.second.sample)
 
     @property
     def statistics(self) -> str:
@@ -45,29 +53,29 @@ class Difference:
 
     def __str__(self) -> str:
         names = f"{self.first.where['algorithm']} − {self.second.where['algorithm']}"
-        sentence = f"{names} in {self.metric}: {show(self.value)} ({self.statistics})"
+        sentence = f"{names} in {self.metric}: {show(self.value)} ({self.statistics}) {self.terms}".rstrip()
         return "\n".join([sentence, *(f"Flagged: {reason}" for reason in self.flags)])
 
     def __repr__(self) -> str:
         return f"<Difference {self}>"
 
 
-def paired_cells(result: Measurements, metric: str, first: str, second: str) -> list[tuple[Cell, Cell]]:
-    """The two algorithms' cells under each condition, with their items in one order."""
+def paired_cells(result: Measurements, metric: str, first: str, second: str) -> list[tuple[Adjusted, Adjusted]]:
+    """The two algorithms' cells under each condition, on equal terms and with their items in one order."""
     result = result.select(algorithm=[first, second])
     sides: dict[object, dict[object, Cell]] = {}
     for cell in result._once(result.cells(metric)):
         sides.setdefault(where_key(without(cell.where, "algorithm")), {})[cell.where["algorithm"]] = cell
-    pairs = []
+    cells = []
     for side in sides.values():
         if len(side) < 2:
             alone = next(iter(side.values()))
             raise InputError(
                 f"{metric!r} at {in_words(alone.where)} has no rival. Select the conditions that both have."
             )
-        ours, theirs = aligned([side[first], side[second]])
-        pairs.append((ours, theirs))
-    return pairs
+        cells += aligned([side[first], side[second]])
+    adjusted = on_equal_terms(result, metric, cells)
+    return list(zip(adjusted[::2], adjusted[1::2], strict=True))
 
 
 def one_difference(result: Measurements, metric: str, first: str, second: str, confidence: float) -> Difference:
@@ -78,6 +86,9 @@ def one_difference(result: Measurements, metric: str, first: str, second: str, c
     pairs = paired_cells(result, metric, first, second)
     if len(pairs) > 1:
         result._one_cell(metric, {"algorithm": first})  # names the axes that are still open
+    ours, theirs = pairs[0]
+    if ours.problem:
+        raise InputError(ours.problem)
     both = result.select(algorithm=[first, second])
     flags = tuple(dict.fromkeys(flag.reason for flag in both.flags if flag.covers(metric)))
-    return Difference(metric, *pairs[0], confidence, flags)
+    return Difference(metric, ours.cell, theirs.cell, confidence, flags, ours.remark, ours.doubt + theirs.doubt)

@@ -44,6 +44,11 @@ class Metric:
         The metric is asked for as `"name@10"`, and the reduction gets `at=10`.
     separate : tuple of str
         Axes along which its values are not alike, such as in unit. The leaderboard does not average over them.
+    at_equal : str, optional
+        Another metric, a positive amount that buys this score, such as `"segments"`. Algorithms are then compared only
+        where its means are equal: by interpolation along its `requested_by` axis, or else not at all.
+    requested_by : str, optional
+        For such an amount: the axis that asks for it, such as `"n_segments"`.
     unit : str
         For the axis of a chart, such as `"px"`.
     description : str
@@ -69,6 +74,8 @@ class Metric:
     in_baseline: bool = True
     cutoff: bool = False
     separate: tuple[str, ...] = ()
+    at_equal: str | None = None
+    requested_by: str | None = None
     unit: str = ""
     description: str = ""
 
@@ -83,6 +90,10 @@ class Metric:
             raise InputError(
                 f"The tables of a metric with columns={self.columns} have no {self.reduction}. "
                 "Name a function that pools them, with vt.register_reduction and reduction=."
+            )
+        if self.at_equal is not None and self.reduction != "mean":
+            raise InputError(
+                f"at_equal= interpolates each item's value, which suits no {self.reduction}. Use reduction='mean'."
             )
         if self.categories is not None and self.columns is None:
             raise InputError("categories= names the first column of a metric's tables. Give columns= too.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from visiontest.base.errors import InputError, counted, listing, unknown
 from visiontest.core.cell import Cell, aligned
+from visiontest.core.equal_terms import Adjusted, on_equal_terms
 from visiontest.core.measurements import Measurements
 from visiontest.core.tabulate import aligned_lines, show
 from visiontest.core.views import Curve, Plot, Series, Table, View
@@ -40,7 +41,8 @@ class Flip:
 class Ranking:
     """The order of the algorithms at each of the `values` of one axis. Print it for a summary."""
 
-    def __init__(self, metric: str, across: str, grid: Sequence[Sequence[Cell]], confidence: float) -> None:
+    def __init__(self, metric: str, across: str, rows: Sequence[Sequence[Adjusted]], confidence: float) -> None:
+        grid = [[own.cell for own in row] for row in rows]
         self.metric, self.across, self.confidence = metric, across, confidence
         self.values = tuple(row[0].where[across] for row in grid)
         self.algorithms = tuple(str(cell.where["algorithm"]) for cell in grid[0])
@@ -48,8 +50,12 @@ class Ranking:
         self._grid = grid
         self._sign = grid[0][0].metric.sign
         self._scores = self._sign * np.array([[cell.score for cell in row] for row in grid])
-        self._standings = stats.standings(self._scores)
-        self._ranks = stats.ranks(self._scores)
+        doubts = np.array([[own.doubt for own in row] for row in rows])
+        self._standings = stats.standings(self._scores, doubts)
+        self._ranks = stats.ranks(self._scores, doubts)
+        self._kendall_w = stats.kendall_w(self._scores, doubts)
+        self._is_adjusted = any(row[0].remark for row in rows)
+        self._unfair = list(dict.fromkeys(row[0].problem for row in rows if row[0].problem))
         self._pairs = list(itertools.combinations(range(len(self.algorithms)), 2))
 
     @property
@@ -83,7 +89,7 @@ class Ranking:
     @property
     def kendall_w(self) -> float:
         """1 where every value gives the same order, and near 0 where the orders have nothing in common."""
-        return stats.kendall_w(self._scores)
+        return self._kendall_w
 
     @cached_property
     def flips(self) -> tuple[Flip, ...]:
@@ -185,6 +191,9 @@ class Ranking:
             f"The order changes at {len(self.changed_at)} of {counted(len(self.values) - 1, 'step')} of "
             f"{self.across}; Kendall's W is {show(self.kendall_w)}."
         )
+        if self._is_adjusted:
+            amount = self._grid[0][0].metric.at_equal
+            text += f" Scores are taken at equal {amount}, and a lead that this leaves in doubt is a tie."
         if items < 2:
             return f"{text} With one item, flips cannot be told from noise."
         if self.flips:
@@ -207,6 +216,8 @@ def rank(result: Measurements, metric: str, *, across: str, confidence: float = 
         raise InputError(
             f"{metric!r} also varies with {listing(others)}. Select one value of each, or take mean(over=...)."
         )
+    if found[0]._unfair:
+        raise InputError(found[0]._unfair[0])
     return found[0]
 
 
@@ -236,7 +247,7 @@ def rankings(result: Measurements, metric: str, *, across: str, confidence: floa
             if len(group) < 2:
                 raise InputError(f"{metric!r} has only {here}, so no order can change. Select more of {across}.")
         grid = [aligned([group[value][name] for name in names]) for value in axes[across] if value in group]
-        found.append(Ranking(metric, across, grid, confidence))
+        found.append(Ranking(metric, across, [on_equal_terms(result, metric, row) for row in grid], confidence))
     return found
 
 

@@ -114,7 +114,7 @@ def decode_measurements(document: Mapping[str, Any], as_class: type[M]) -> M:
         views=from_plain(document.get("views")) or None,
         answers=partial(list, document["answers"]) if "answers" in document else None,
     )
-    cells = _decode_metrics(document["metrics"])
+    cells = _decode_metrics(_migrated_metrics(document))
     if not cells or not all(cells.values()):
         raise ValueError("it holds no measurements")
     flags = tuple(Flag(f["reason"], tuple(f["metrics"]), f["where"], tuple(f["items"])) for f in document["flags"])
@@ -133,6 +133,21 @@ def decode_measurements(document: Mapping[str, Any], as_class: type[M]) -> M:
         published={rival["algorithm"]: Published(**rival) for rival in document.get("published", ())},
         _steps=tuple(document.get("selection", ())),
     )
+
+
+def _migrated_metrics(document: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Version 1 could not say that superpixels are compared at equal counts."""
+    if document["version"] != 1 or document["protocol"] not in ("superpixel_quality", "superpixel_stability"):
+        return document["metrics"]
+    metrics = {}
+    for name, entry in document["metrics"].items():
+        definition = dict(entry["definition"])
+        if name == "segments":
+            definition["requested_by"] = "n_segments"
+        elif definition["better"] and not definition.get("timing"):
+            definition["at_equal"] = "segments"
+        metrics[name] = {**entry, "definition": definition}
+    return metrics
 
 
 def _decode_metrics(metrics: Mapping[str, Any]) -> dict[str, tuple[Cell, ...]]:

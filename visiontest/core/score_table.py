@@ -7,9 +7,18 @@ from dataclasses import dataclass, replace
 
 from visiontest.base.errors import InputError, counted, unknown
 from visiontest.core.cell import Cell
+from visiontest.core.equal_terms import Adjusted, on_equal_terms
 from visiontest.core.measurements import Measurements
 from visiontest.core.metric import Metric
-from visiontest.core.standings import cells_to_average, is_flagged, overall, varying_axes
+from visiontest.core.standings import (
+    Merit,
+    cells_to_average,
+    is_flagged,
+    merit_of,
+    overall,
+    terms_in_words,
+    varying_axes,
+)
 from visiontest.core.tabulate import judged_metrics, plain_metrics, show
 from visiontest.core.where import AxisValue, is_number
 from visiontest.core.wording import CLEAN, is_clean, spoken
@@ -27,7 +36,7 @@ class Entry:
 
     text: str
     after: str = ""
-    merit: float | None = None
+    merit: Merit | None = None
     best: bool = False
 
 
@@ -107,14 +116,16 @@ def score_table(
     formats = _formats(chosen, decimals, percent, intervals)
     apart, averaged = ([axis for axis in axes if axis != across] for axes in varying_axes(result, chosen))
     columns = {
-        (name, value): cells for name in chosen for value, cells in _columns_of(result, name, across, apart).items()
+        (name, value): on_equal_terms(result, name, cells)
+        for name in chosen
+        for value, cells in _columns_of(result, name, across, apart).items()
     }
     # For each place on the axes that are kept apart: each algorithm's entry in each column.
     contests: dict[tuple[AxisValue, ...], dict[str, dict[object, Entry]]] = {}
     for (name, value), cells in columns.items():
-        own: dict[tuple[AxisValue, ...], list[Cell]] = {}
-        for cell in cells:
-            own.setdefault(tuple(cell.where.get(axis, "") for axis in ("algorithm", *apart)), []).append(cell)
+        own: dict[tuple[AxisValue, ...], list[Adjusted]] = {}
+        for one in cells:
+            own.setdefault(tuple(one.cell.where.get(axis, "") for axis in ("algorithm", *apart)), []).append(one)
         for key, group in own.items():
             row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), {})
             row[name, value] = _entry(result, name, group, formats[name])
@@ -133,6 +144,7 @@ def score_table(
     caption = _caption(result, [*titles.values()], across, averaged, intervals)
     if any(entry.after.endswith(_FLAGGED) for rows in groups for row in rows for entry in row):
         caption += f" {_FLAGGED} is flagged as not to be trusted."
+    caption += terms_in_words([one for cells in columns.values() for one in cells], "Scores are taken")
     return ScoreTable([*map(spoken, apart), "algorithm", *headings], groups, len(apart) + 1, caption)
 
 
@@ -185,15 +197,17 @@ def _heading(value: object) -> str:
     return f"{value:.12g}" if is_number(value) else str(value)
 
 
-def _entry(result: Measurements, metric: str, cells: Sequence[Cell], style: _Format) -> Entry:
+def _entry(result: Measurements, metric: str, adjusted: Sequence[Adjusted], style: _Format) -> Entry:
+    cells = [own.cell for own in adjusted]
     score, cell = overall(cells)
     after = []
     if style.intervals and cell is not None and all(map(math.isfinite, ends := interval(cell.sample))):
         after.append(f"[{style.number(ends.low)}, {style.number(ends.high)}]")
     if flagged := any(is_flagged(result, metric, cell.where) for cell in cells):
         after.append(_FLAGGED)
-    shown = round(score * style.scale, style.decimals)
-    merit = cells[0].metric.sign * shown if cells[0].metric.better and not flagged else None
+    merit = None if flagged else merit_of(adjusted, score)
+    if merit is not None:
+        merit = Merit(round(merit.value * style.scale, style.decimals), merit.doubt * style.scale)
     return Entry(style.number(score), " ".join(after), merit)
 
 
@@ -202,10 +216,10 @@ def _with_best(rows: Sequence[Mapping[object, Entry]], columns: Sequence[object]
     marked: list[list[Entry]] = [[] for _ in rows]
     for column in columns:
         entries = [row.get(column, Entry("")) for row in rows]
-        top = max((entry.merit for entry in entries if entry.merit is not None), default=None)
+        merits = [entry.merit for entry in entries if entry.merit is not None]
         has_rival = sum(column in row for row in rows) > 1
         for row, entry in zip(marked, entries, strict=True):
-            row.append(replace(entry, best=has_rival and top is not None and entry.merit == top))
+            row.append(replace(entry, best=has_rival and entry.merit is not None and entry.merit.may_be_best(merits)))
     return marked
 
 

@@ -1,11 +1,13 @@
 """An algorithm's score over several conditions, as leaderboards and tables give it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.cell import Cell, mean_cell
+from visiontest.core.equal_terms import Adjusted
 from visiontest.core.measurements import Measurements
 from visiontest.core.metric import Metric
 from visiontest.core.where import Where, agrees
@@ -32,6 +34,36 @@ def overall(cells: Sequence[Cell]) -> tuple[float, Cell | None]:
     except InputError:
         return float(np.mean([cell.score for cell in cells])), None
     return cell.score, cell
+
+
+class Merit(NamedTuple):
+    """A score, signed so that more is better, and how far it may be off."""
+
+    value: float
+    doubt: float = 0.0
+
+    def may_be_best(self, everyone: Iterable["Merit"]) -> bool:
+        return self.value + self.doubt >= max(other.value - other.doubt for other in everyone)
+
+
+def merit_of(adjusted: Sequence[Adjusted], score: float) -> Merit | None:
+    """Of the mean `score` over these conditions; None where it has no direction, or the terms are not equal."""
+    metric = adjusted[0].cell.metric
+    if metric.better is None or any(own.problem for own in adjusted):
+        return None
+    if any(own.remark for own in adjusted):
+        score = overall([own.cell for own in adjusted])[0]
+    return Merit(metric.sign * score, float(np.mean([own.doubt for own in adjusted])))
+
+
+def terms_in_words(adjusted: Sequence[Adjusted], subject: str) -> str:
+    """For a caption, with a space before each sentence. `subject` says what was done at equal terms."""
+    words = ""
+    if own := next((own for own in adjusted if own.remark), None):
+        words += f" {subject} at equal {own.cell.metric.at_equal}; a lead that this leaves in doubt is a tie."
+    if own := next((own for own in adjusted if own.problem), None):
+        words += f" No best is marked where {own.cell.metric.at_equal} cannot be made equal. {own.problem}"
+    return words
 
 
 def is_flagged(result: Measurements, metric: str, where: Where) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from visiontest.base.errors import InputError, counted, unknown
 from visiontest.core.cell import Cell, aligned
 from visiontest.core.difference import Difference, paired_cells
+from visiontest.core.equal_terms import shifted
 from visiontest.core.result import Result
 from visiontest.core.tabulate import show
 from visiontest.core.where import agrees, in_words, is_number, where_key, without
@@ -154,7 +155,8 @@ def assert_outperforms(
 ) -> None:
     """Assert that the algorithm `better` is ahead of `worse` in every cell; a tie fails.
 
-    Its verdict gives the least lead, with the interval and p of `Result.difference`.
+    Its verdict gives the least lead, with the interval and p of `Result.difference`. A metric with `at_equal`, such as
+    those of superpixels, is compared at equal amounts, and the lead must exceed what getting there leaves in doubt.
 
     Parameters
     ----------
@@ -175,7 +177,7 @@ def assert_outperforms(
     Raises
     ------
     AssertionError
-        If the claim fails in any cell, or a score of either algorithm is flagged.
+        If the claim fails in any cell, a score of either algorithm is flagged, or they cannot be put on equal terms.
     InputError
         If the two were not measured under the same conditions and on the same items.
 
@@ -209,8 +211,8 @@ def assert_outperforms(
     checks = []
     for contest, (supported, remark) in zip(contests, support, strict=True):
         slack = rounding(contest.ours.score, contest.theirs.score)
-        ahead = contest.lead > slack if required is None else contest.lead >= required - slack
-        text = "{} against {}".format(*apart(contest.ours.score, contest.theirs.score)) + remark
+        ahead = contest.sure_lead > slack if required is None else contest.sure_lead >= required - slack
+        text = "{} against {}".format(*apart(contest.ours.score, contest.theirs.score)) + contest.on_terms + remark
         checks.append(
             Check(
                 metric=metric, where=contest.ours.where, value=contest.ours.score, passed=ahead and supported, text=text
@@ -223,6 +225,10 @@ def assert_outperforms(
         summary += f" at {condition}"
     if not lost:
         summary += _statistics(closest, metric, confidence)
+    summary += closest.on_terms
+    if lost:
+        summary = f"{len(lost)} of {counted(len(contests), 'cell')} failed; {summary}"
+    unfair = list(dict.fromkeys(contest.problem for contest in contests if contest.problem))
     claim = f"{better} outperforms {worse} in {metric}" + (f" by {margin:g}" if margin else "")
     if tolerance is not None:
         claim = f"{better} is at most {tolerance:g} behind {worse} in {metric}"
@@ -232,10 +238,10 @@ def assert_outperforms(
     conclude(
         Outcome(
             claim=claim + (f" with {confidence * 100:g}% confidence" if confidence else ""),
-            summary=f"{len(lost)} of {counted(len(contests), 'cell')} failed; {summary}" if lost else summary,
+            summary=unfair[0] if unfair else summary,
             result=both,
             checks=checks,
-            problems=flag_problems(both, [metric], [better]),
+            problems=[*unfair[:3], *flag_problems(both, [metric], [better])],
             remarks=[*remarks, *failure_remarks(both)],
             evidence=gather_evidence(both, suspects),
         )
@@ -246,15 +252,28 @@ def assert_outperforms(
 class _Contest:
     ours: Cell
     theirs: Cell
+    # How far the lead may be off, how the two were put on equal terms, and why they could not be.
+    doubt: float
+    terms: str
+    problem: str
 
     @property
     def lead(self) -> float:
         return self.ours.metric.sign * difference(self.ours.score, self.theirs.score) + 0.0
 
     @property
+    def sure_lead(self) -> float:
+        return self.lead - self.doubt
+
+    @property
+    def on_terms(self) -> str:
+        doubt = f", which leaves {show(self.doubt)} of the lead in doubt" if self.doubt else ""
+        return f", {self.terms}{doubt}" if self.terms else ""
+
+    @property
     def samples(self) -> tuple[Sample, Sample]:
-        """The one that should score higher comes first."""
-        pair = self.ours.sample, self.theirs.sample
+        """The one that should score higher comes first. The doubt counts against the claim."""
+        pair = shifted(self.ours, -self.ours.metric.sign * self.doubt).sample, self.theirs.sample
         return pair if self.ours.metric.sign > 0 else (pair[1], pair[0])
 
 
@@ -262,7 +281,11 @@ def _contests(result: Result, metric: str, better: str, worse: str) -> list[_Con
     """The closest first."""
     if result.cells(metric)[0].metric.better is None:
         raise InputError(f"{metric!r} has no better direction. Compare another metric, or use assert_at_least.")
-    return sorted((_Contest(*pair) for pair in paired_cells(result, metric, better, worse)), key=lambda c: c.lead)
+    contests = [
+        _Contest(ours.cell, theirs.cell, ours.doubt + theirs.doubt, ours.remark, ours.problem)
+        for ours, theirs in paired_cells(result, metric, better, worse)
+    ]
+    return sorted(contests, key=lambda contest: contest.sure_lead)
 
 
 def _statistics(contest: _Contest, metric: str, confidence: float | None) -> str:
@@ -271,7 +294,7 @@ def _statistics(contest: _Contest, metric: str, confidence: float | None) -> str
         return ""
     cells = (contest.ours, contest.theirs)[:: contest.ours.metric.sign]
     try:
-        return f" ({Difference(metric, cells[0], cells[1], confidence or 0.95).statistics})"
+        return f" ({Difference(metric, cells[0], cells[1], confidence or 0.95, doubt=contest.doubt).statistics})"
     except NotSaved:
         return ""
 
@@ -280,7 +303,9 @@ def _support(
     contests: Sequence[_Contest], required: float | None, confidence: float | None
 ) -> tuple[list[tuple[bool, str]], list[str]]:
     if confidence is None:
-        return [(True, "")] * len(contests), ["Any difference in these items' scores would have been seen."]
+        is_exact = not any(contest.doubt or contest.problem for contest in contests)
+        remarks = ["Any difference in these items' scores would have been seen."] if is_exact else []
+        return [(True, "")] * len(contests), remarks
     check_confidence(confidence)
     alpha = (1 - confidence) / len(contests)
     if required is None:

@@ -67,7 +67,8 @@ def assert_ranking_consistent(
     ------
     AssertionError
         If the order does not hold, or a score is flagged. Also if passing would mean nothing: all algorithms tie
-        everywhere, `max_changes` allows every step, or there are too few items for `confidence`.
+        everywhere or cannot be put on equal terms, `max_changes` allows every step, or there are too few items for
+        `confidence`.
     InputError
         If there are fewer than two algorithms, or fewer than two values of the axis.
 
@@ -114,14 +115,15 @@ def assert_ranking_consistent(
     ]
     vacuous = [problem for verdict in verdicts for problem in _vacuous(verdict.ranking, allowed, tested)]
     summary = _summary(worst, "changes" if order is None else "differs")
+    findings = [worst.ranking._findings()] if worst.upsets or worst.ranking._is_adjusted else []
     conclude(
         Outcome(
             claim=f"{claim} across {across}" + (f", beyond noise at {confidence * 100:g}%" if confidence else ""),
-            summary=vacuous[0] if vacuous and worst.passed else summary,
+            summary=vacuous[0] if vacuous and (worst.passed or worst.ranking._unfair) else summary,
             result=result,
             checks=[check for verdict in verdicts for check in _checks(verdict)],
             problems=[*flag_problems(result, [metric], order[:-1] if order else ()), *vacuous],
-            remarks=[*[worst.ranking._findings()] * bool(worst.upsets), *failure_remarks(result)],
+            remarks=[*findings, *failure_remarks(result)],
             evidence=gather_evidence(result, suspects),
             views=worst.ranking.views,
         )
@@ -181,7 +183,7 @@ def _summary(verdict: _Verdict, verb: str) -> str:
 
 def _vacuous(ranking: Ranking, allowed: int, tested: bool) -> list[str]:
     """The reasons for which passing would mean nothing."""
-    place, problems = f" at {in_words(ranking.where)}" if ranking.where else "", []
+    place, problems = f" at {in_words(ranking.where)}" if ranking.where else "", ranking._unfair[:3]
     if not ranking._standings.any():
         problems.append(f"All algorithms tie at every {ranking.across}{place}, so there is no order to keep.")
     if allowed >= (steps := len(ranking.values) - 1):

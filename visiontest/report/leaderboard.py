@@ -6,8 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from visiontest.core.cell import Cell
+from visiontest.core.equal_terms import Adjusted, on_equal_terms
 from visiontest.core.result import Result
-from visiontest.core.standings import cells_to_average, is_flagged, overall, varying_axes
+from visiontest.core.standings import (
+    Merit,
+    cells_to_average,
+    is_flagged,
+    merit_of,
+    overall,
+    terms_in_words,
+    varying_axes,
+)
 from visiontest.core.tabulate import plain_metrics
 from visiontest.core.views import Table
 from visiontest.core.where import AxisValue
@@ -24,6 +33,8 @@ class Standing:
     score: float
     interval: Interval | None
     flagged: bool
+    # On equal terms with its rivals; None where it cannot be the best.
+    merit: Merit | None = None
     best: bool = False
     # From the baseline.
     change: float | None = None
@@ -79,21 +90,27 @@ def leaderboard(result: Result, changes: Changes | None = None) -> Leaderboard:
     metrics = {name: result.metrics[name] for name in plain_metrics(result)}
     apart, averaged = varying_axes(result, metrics)
     contests: dict[tuple[AxisValue, ...], dict[str, LeaderboardRow]] = {}
+    compared: list[Adjusted] = []
     for name in metrics:
         groups: dict[tuple[AxisValue, ...], list[Cell]] = {}
-        for cell in cells_to_average(result, name, apart):
+        measured = cells_to_average(result, name, apart)
+        adjusted = dict(zip(measured, on_equal_terms(result, name, measured), strict=True))
+        compared += adjusted.values()
+        for cell in measured:
             groups.setdefault(tuple(cell.where.get(axis, "") for axis in ("algorithm", *apart)), []).append(cell)
         for key, cells in groups.items():
             row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), LeaderboardRow(str(key[0]), key[1:]))
             flagged = is_flagged(result, name, dict(zip(("algorithm", *apart), key, strict=True)))
             standing = row.standings[name] = _standing(name, cells, len(groups), flagged, changes)
+            standing.merit = None if flagged else merit_of([adjusted[cell] for cell in cells], standing.score)
             clean = [cell for cell in cells if is_clean(result._study, cell.where)]
             if 0 < len(clean) < len(cells) and not metrics[name].timing:
                 standing.clean = _standing(name, clean, len(groups), flagged, changes)
-    signs = {name: metric.sign for name, metric in metrics.items() if metric.better}
-    rows = [row for contest in contests.values() for row in _ranked(list(contest.values()), signs)]
+    judged = [name for name, metric in metrics.items() if metric.better]
+    rows = [row for contest in contests.values() for row in _ranked(list(contest.values()), judged)]
     caption = f"Means over {' and '.join(averaged)}" if averaged else "Scores"
-    return Leaderboard(apart, list(metrics), rows, f"{caption}, with 95% intervals over items.")
+    caption += ", with 95% intervals over items." + terms_in_words(compared, "The best and the order are found")
+    return Leaderboard(apart, list(metrics), rows, caption)
 
 
 def _standing(metric: str, cells: list[Cell], rows: int, flagged: bool, changes: Changes) -> Standing:
@@ -102,16 +119,16 @@ def _standing(metric: str, cells: list[Cell], rows: int, flagged: bool, changes:
     return Standing(score, interval, flagged, change=change_from(changes.baseline(metric, *cells), score))
 
 
-def _ranked(rows: list[LeaderboardRow], signs: dict[str, int]) -> list[LeaderboardRow]:
+def _ranked(rows: list[LeaderboardRow], metrics: Sequence[str]) -> list[LeaderboardRow]:
     """Mark the best on each metric, and sort by the first. A flagged score never wins."""
 
-    def merit(row: LeaderboardRow, name: str) -> float:
+    def merit(row: LeaderboardRow, name: str) -> Merit:
         standing = row.standings.get(name)
-        return -np.inf if standing is None or standing.flagged else signs[name] * standing.score
+        return Merit(-np.inf) if standing is None or standing.merit is None else standing.merit
 
-    for name in signs if len(rows) > 1 else ():
-        top = max(merit(row, name) for row in rows)
-        for row in rows:
-            if merit(row, name) == top > -np.inf:
+    for name in metrics if len(rows) > 1 else ():
+        merits = [merit(row, name) for row in rows]
+        for row, own in zip(rows, merits, strict=True):
+            if own.value > -np.inf and own.may_be_best(merits):
                 row.standings[name].best = True
-    return sorted(rows, key=lambda row: [-merit(row, name) for name in signs])
+    return sorted(rows, key=lambda row: [-merit(row, name).value for name in metrics])

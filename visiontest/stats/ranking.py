@@ -1,7 +1,7 @@
 """Ranks under several conditions, their agreement, and how far the items bear them out.
 
 `scores` is conditions × algorithms, with more being better. `leads` is items × conditions × pairs of algorithms:
-what each item adds to the first one's lead over the second.
+what each item adds to the first one's lead over the second. `doubts` is how far each score may be off.
 """
 
 import bisect
@@ -22,20 +22,23 @@ _DRAWS = 400
 _BATCH_VALUES = 2_000_000
 
 
-def standings(scores: Rows) -> Whole:
-    """conditions × algorithms × algorithms: 1 where the first is ahead, -1 where behind, 0 within rounding."""
+def standings(scores: Rows, doubts: Rows | None = None) -> Whole:
+    """conditions × algorithms × algorithms: 1 where the first is ahead, -1 where behind, 0 within rounding or doubt."""
     first, second = scores[:, :, None], scores[:, None, :]
-    return np.where(np.isclose(first, second, rtol=1e-12, atol=0), 0, np.where(first > second, 1, -1))
+    tied = np.isclose(first, second, rtol=1e-12, atol=0)
+    if doubts is not None and doubts.any():
+        tied |= np.abs(first - second) <= doubts[:, :, None] + doubts[:, None, :]
+    return np.where(tied, 0, np.where(first > second, 1, -1))
 
 
-def ranks(scores: Rows) -> Whole:
+def ranks(scores: Rows, doubts: Rows | None = None) -> Whole:
     """1 is the best. Algorithms that tie all take the worst of their places."""
-    return (standings(scores) <= 0).sum(axis=2)
+    return (standings(scores, doubts) <= 0).sum(axis=2)
 
 
-def kendall_w(scores: Rows) -> float:
+def kendall_w(scores: Rows, doubts: Rows | None = None) -> float:
     """Kendall's coefficient of concordance, corrected for ties; 0 where nothing but ties is left."""
-    centered = standings(scores).sum(axis=2)
+    centered = standings(scores, doubts).sum(axis=2)
     spread = len(scores) * (centered**2).sum()
     return float((centered.sum(axis=0) ** 2).sum() / spread) if spread else 0.0
 

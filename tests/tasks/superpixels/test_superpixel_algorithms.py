@@ -13,6 +13,7 @@ from visiontest.tasks.superpixels.algorithms.common import neighbor_pairs
 from visiontest.tasks.superpixels.algorithms.entropy_rate_kernels import grow_forest
 from visiontest.tasks.superpixels.algorithms.mean_shift_kernels import climb
 from visiontest.tasks.superpixels.algorithms.normalized_cuts import best_cut
+from visiontest.tasks.superpixels.algorithms.turbopixels_kernels import advance, measure_front
 from visiontest.tasks.superpixels.metrics import boundary_agreement
 
 
@@ -159,3 +160,64 @@ def test_without_opencv_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
     with pytest.raises(ImportError, match=r"opencv_slic needs OpenCV.*visiontest\[opencv\]"):
         vt.algorithms.opencv_slic()
+
+
+def test_each_names_a_misspelt_keyword(algorithm, mosaics):
+    with pytest.raises(vt.InputError, match=f"keyword of {algorithm.name} 'n_segmnts'. Did you mean 'n_segments'"):
+        algorithm(mosaics[0].image, n_segmnts=12)
+    with pytest.raises(vt.AlgorithmError, match="'sigmma'"):
+        vt.evaluate.superpixel_quality(algorithm.bind(sigmma=1), mosaics[:1], n_segments=12)
+    with pytest.raises(TypeError, match="'sigmma'"):
+        getattr(vt.algorithms, algorithm.name)(sigmma=1)
+
+
+def test_each_refuses_what_is_no_number(algorithm, mosaics):
+    for keyword, value in itertools.product(algorithm.parameters, ["3", math.nan, vt.Range(1, 2)]):
+        with pytest.raises(vt.InputError, match=f"{algorithm.name} cannot use {keyword}="):
+            getattr(vt.algorithms, algorithm.name)(**{keyword: value})
+        with pytest.raises(vt.InputError, match=f"{algorithm.name} cannot use {keyword}="):
+            algorithm(mosaics[0].image, 12, **{keyword: value})
+
+
+@pytest.mark.parametrize(
+    ("name", "keyword"),
+    [("mean_shift", "color_radius"), ("entropy_rate", "sigma"), ("slic", "compactness"), ("box", "n_segments")],
+)
+def test_a_zero_that_would_be_divided_by_is_refused(mosaics, name, keyword):
+    with pytest.raises(vt.InputError, match=f"{keyword}=0. Give a number above 0"):
+        getattr(vt.algorithms, name)()(mosaics[0].image, **{keyword: 0})
+
+
+def test_values_beyond_the_ranges_and_other_spellings_still_work(mosaics):
+    image = mosaics[0].image
+    wide = vt.algorithms.slic(compactness=np.float32(1000))(image=image, n_segments=30)
+    assert np.array_equal(wide, segmentation.slic(image, 30, 1000))
+    assert np.array_equal(vt.algorithms.slic()(image, 30, slic_zero=True), vt.algorithms.slic_zero()(image, 30))
+    assert np.array_equal(vt.algorithms.watershed(sigma=(2, 2))(image), vt.algorithms.watershed(sigma=2)(image))
+    assert np.array_equal(vt.algorithms.felzenszwalb()(image, None), vt.algorithms.felzenszwalb()(image))
+
+
+@pytest.mark.parametrize("name", ["turbopixels", "vlfeat_slic"])
+@pytest.mark.parametrize(("shape", "count"), [((30, 40), 1), ((1, 9), 4), ((2, 2), 2), ((3, 3), 50), ((1, 1), 2)])
+def test_tiny_images_and_extreme_counts(mosaics, name, shape, count):
+    labels = getattr(vt.algorithms, name)()(mosaics[0].image[: shape[0], : shape[1]], count)
+    assert labels.shape == shape
+    assert len(np.unique(labels)) <= count + 1
+
+
+def test_turbopixels_are_connected_and_tile_a_flat_image_as_voronoi_cells(mosaics):
+    turbopixels = vt.algorithms.turbopixels()
+    assert measure.label(turbopixels(mosaics[0].image, 30), connectivity=1).max() == 30
+    flat = np.zeros((63, 84), np.uint8)
+    assert boundary_agreement(turbopixels(flat, 12), vt.algorithms.box()(flat, 12), tolerance=1)["f_measure"] > 0.99
+
+
+def test_the_front_moves_at_the_affinity_less_its_curvature():
+    """A circle in a uniform field follows dr/dt = affinity × (1 − smoothness / r)."""
+    level = np.hypot(*(np.indices((61, 61)) - 30)) - 4.2
+    owners, fields, radius = np.ones((61, 61), np.int32), np.tile([0.8, 0.0, 0.0], (59, 59, 1)), 4.2
+    for _ in range(10):
+        advance(level, *measure_front(level, owners, fields), 0.9, True, 4)
+    for _ in range(2000):
+        radius += 0.01 * 0.8 * (1 - 0.9 / radius)
+    assert math.sqrt(np.count_nonzero(level < 0) / math.pi) == pytest.approx(radius, rel=0.04)

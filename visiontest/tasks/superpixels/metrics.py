@@ -157,11 +157,11 @@ def _flooding(pairs: Overlap) -> Floats:
 
 
 def _higher(description: str) -> Metric:
-    return Metric(better="higher", bounds=(0, 1), description=description)
+    return Metric(better="higher", bounds=(0, 1), at_equal="segments", description=description)
 
 
 def _lower(description: str, low: float = 0, high: float = 1) -> Metric:
-    return Metric(better="lower", bounds=(low, high), description=description)
+    return Metric(better="lower", bounds=(low, high), at_equal="segments", description=description)
 
 
 _SCORES: dict[str, tuple[Callable[[Scorer], float], Metric]] = {
@@ -187,7 +187,12 @@ _SCORES: dict[str, tuple[Callable[[Scorer], float], Metric]] = {
     ),
     "segments": (
         lambda scorer: scorer.map.count,
-        Metric(better=None, bounds=(1, math.inf), description="The real number of labels on the image."),
+        Metric(
+            better=None,
+            bounds=(1, math.inf),
+            requested_by="n_segments",
+            description="The real number of labels on the image.",
+        ),
     ),
     "boundary_density": (
         lambda scorer: scorer.map.density,

@@ -100,12 +100,13 @@ def segment(
 
 
 def searched_values(sweep: Sweep) -> list[dict[str, Any]]:
-    """For a result's details: the count parameter's value on each image."""
+    """For a result's details: the count parameter's value on each image. It may have the name of the axis."""
     found = [
-        (item, {"algorithm": name, "item": item.id, **item.conditions, **dict(setting), parameter: value})
+        (item, {"algorithm": name, "item": item.id, **item.conditions, **dict(setting), key: value})
         for group in sweep.groups
         for name, setting in [group.entrant]
         if setting and (parameter := count_parameter(sweep.runner.algorithms[name]))
+        for key in [f"{parameter} asked" if parameter in dict(setting) else parameter]
         for item, facts in group.facts()
         for value in [facts["arguments"].setting[parameter]]
     ]

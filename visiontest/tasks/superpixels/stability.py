@@ -50,9 +50,13 @@ _AGREEMENT = {
     "recall": "Share of the unchanged image's boundary pixels that are kept, within the tolerance.",
 }
 _METRICS = {
-    **{name: Metric(better="higher", bounds=(0, 1), description=text) for name, text in _AGREEMENT.items()},
+    **{
+        name: Metric(better="higher", bounds=(0, 1), at_equal="unchanged_segments", description=text)
+        for name, text in _AGREEMENT.items()
+    },
     "segments": METRICS["segments"],
     "boundary_density": METRICS["boundary_density"],
+    "unchanged_segments": replace(METRICS["segments"], description="The real number of labels before the change."),
 }
 # Of a pixel: the furthest that taking the nearest label can be off.
 _HALF_DIAGONAL = math.sqrt(0.5)
@@ -136,9 +140,9 @@ class SuperpixelStability(Task):
         if case._condition == CLEAN:
             facts["problem"] = self.limits.boundary_problem(after, self.tolerance)
             facts["can tell"] = not facts["problem"] and bool(case.clean_image.any())
-        return Comparison(
-            labels, after, before, scored, scores | {"segments": after.count, "boundary_density": after.density}, facts
-        )
+            facts["segments"] = after.count
+        scores |= {"segments": after.count, "boundary_density": after.density, "unchanged_segments": facts["segments"]}
+        return Comparison(labels, after, before, scored, scores, facts)
 
     def _canvas(self, shape: Shape) -> tuple[Canvas, list[str]]:
         if shape not in self._canvases:
@@ -234,6 +238,7 @@ def superpixel_stability(
         - `precision`, the kept ones over those and the new ones that are near no earlier boundary;
         - `f_measure`, the harmonic mean of the two;
         - `segments`, the real count on the image, and `boundary_density`, the share of pixels on a boundary;
+        - `unchanged_segments`, the real count before the change, at which algorithms are compared;
         - `seconds`, the median time of one call. The others are means over the images.
 
         `details["count_search"]` lists the value that each `CountRange` took on each image.

@@ -40,7 +40,7 @@ def entropy_rate(*, balance: float | None = None, sigma: float | None = None) ->
     [64, 96, 96, 144]
     """
     ranges = {"balance": Range(0.05, 5, log=True), "sigma": Range(2, 20, log=True)}
-    return reference("entropy_rate", _entropy_rate, ranges, balance=balance, sigma=sigma)
+    return reference("entropy_rate", _entropy_rate, ranges, ["sigma"], balance=balance, sigma=sigma)
 
 
 def _entropy_rate(image: Array, n_segments: int = DEFAULT_COUNT, *, balance: float = 0.5, sigma: float = 5) -> Array:

@@ -107,7 +107,7 @@ def slic(*, compactness: float | None = None) -> Algorithm:
     >>> sorted(np.unique(labels, return_counts=True)[1].tolist())
     [64, 96, 96, 144]
     """
-    return reference("slic", _slic, {"compactness": Range(5, 80, log=True)}, compactness=compactness)
+    return reference("slic", _slic, {"compactness": Range(5, 80, log=True)}, ["compactness"], compactness=compactness)
 
 
 def slic_zero() -> Algorithm:
@@ -129,7 +129,7 @@ def slic_zero() -> Algorithm:
     >>> sorted(np.unique(labels, return_counts=True)[1].tolist())
     [64, 96, 96, 144]
     """
-    return reference("slic_zero", partial(_slic, slic_zero=True), {})
+    return reference("slic_zero", partial(_slic, slic_zero=True), {}, ["compactness"])
 
 
 def watershed(*, sigma: float | None = None) -> Algorithm:

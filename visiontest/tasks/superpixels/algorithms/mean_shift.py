@@ -60,7 +60,9 @@ def mean_shift(
         "edge_weight": Range(0, 1),
     }
     given = {"min_size": min_size, "color_radius": color_radius, "edge_weight": edge_weight}
-    return reference("mean_shift", _mean_shift, ranges, spatial_radius=spatial_radius, **given)
+    return reference(
+        "mean_shift", _mean_shift, ranges, ["color_radius", "spatial_radius"], spatial_radius=spatial_radius, **given
+    )
 
 
 def _mean_shift(

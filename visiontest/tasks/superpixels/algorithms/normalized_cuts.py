@@ -48,7 +48,7 @@ def normalized_cuts(*, sigma: float | None = None, longest_side: int = 160) -> A
     [64, 96, 96, 144]
     """
     ranges = {"sigma": Range(1, 16, log=True)}
-    return reference("normalized_cuts", _normalized_cuts, ranges, sigma=sigma, longest_side=longest_side)
+    return reference("normalized_cuts", _normalized_cuts, ranges, ["sigma"], sigma=sigma, longest_side=longest_side)
 
 
 def _normalized_cuts(image: Array, n_segments: int = DEFAULT_COUNT, *, sigma: float = 4, longest_side: int) -> Array:

@@ -8,7 +8,7 @@ import visiontest as vt
 from visiontest.tasks.motion.line_objective import Observations, unit
 from visiontest.tasks.motion.line_solver import first_guess, solve
 from visiontest.tasks.motion.motion_errors import motion_error, structure_error
-from visiontest.tasks.motion.pipeline import Geometry, Limits, match_frame, reconstruct
+from visiontest.tasks.motion.pipeline import Geometry, TrialOptions, match_frame, reconstruct
 from visiontest.tasks.motion.sequences import frame_of, project
 
 INTRINSICS = np.array([[800.0, 0, 320], [0, 800, 240], [0, 0, 1]])
@@ -65,7 +65,7 @@ def after_detection(item) -> Ratio:
     from skimage.feature import canny
 
     options = vt.evaluate.structure_from_motion.__kwdefaults__
-    limits = Limits(**{name: options[name] for name in Limits.__dataclass_fields__})
+    limits = TrialOptions(**{name: options[name] for name in TrialOptions.__dataclass_fields__})
     frames = [frame_of(item, view) for view in range(len(item.truth["rotations"]))]
     edges = [canny(frame, 1, 5, 10) for frame in frames]
 

@@ -1,9 +1,10 @@
 """Edge detectors judged by structure from motion: a gate for a pull request, and Shin, Goldgof and Bowyer's study.
 
-MOTION_STUDY chooses the study's size: "sample" (the default), "short" or "full".
+MOTION_STUDY chooses the study's size: "sample" (the default), "short" or "full". With -s, its tables are printed.
 """
 
 import os
+from statistics import fmean
 
 import pytest
 
@@ -41,7 +42,27 @@ def study(turntable_sequences):
         "Sarkar": vt.algorithms.sarkar(),
     }
     sequences = turntable_sequences.subset(SEQUENCES or turntable_sequences.ids)
-    return vt.evaluate.structure_from_motion(detectors, sequences, **SEARCH)
+    result = vt.evaluate.structure_from_motion(detectors, sequences, **SEARCH)
+    print_tables(result)
+    return result
+
+
+def print_tables(result):
+    """The paper's four categories: each scene, for motion and for structure."""
+    scene_of = {name: facts["scene"] for name, facts in result.details["sequences"].items()}
+    for scene in dict.fromkeys(scene_of.values()):
+        for goal, decimals in (("motion", 5), ("structure", 3)):
+            print(f"\n{scene}\n{result.select(label=scene).table(f'{goal}_error', across='stage', decimals=decimals)}")
+            for detector, trainings in result.details["training"].items():
+                found = [training[goal] for name, training in trainings.items() if scene_of[name] == scene]
+                spreads = {key: fmean(f["sensitivity"][key] for f in found) for key in found[0]["sensitivity"]}
+                print(
+                    f"{detector}: mean / best {fmean(f['mean'] for f in found) / fmean(f['best'] for f in found):.1f};",
+                    f"{fmean(f['refinements'] for f in found):.1f} refinements; sensitivity to",
+                    ", ".join(f"{key} {spread:.{decimals}f}" for key, spread in spreads.items()),
+                )
+    print(result.select(stage="test").table(["convergence_rate", "line_coverage"]))
+    print(result.select(stage="train").table("runtime"))
 
 
 def test_every_detector_can_be_trained(study):

@@ -84,7 +84,7 @@ def test_normalizing_helps_under_occlusion_at_most_poses(real_data):
 
 
 def along_the_contour(end, points, retained, *, rng):
-    """Another reading of the paper's occlusion: one run of consecutive points is removed, from the left or right end."""
+    """Another reading of the paper's occlusion: a run of consecutive points goes, from the left or right end."""
     return np.roll(points, -end(points[:, 0]), axis=0)[-round(retained * len(points)) :]
 
 

@@ -8,6 +8,7 @@ from visiontest.base.errors import InputError, counted
 from visiontest.core.cell import Cell, aligned
 from visiontest.core.equal_terms import Adjusted, on_equal_terms, shifted
 from visiontest.core.measurements import Measurements
+from visiontest.core.published import only_published
 from visiontest.core.tabulate import show
 from visiontest.core.where import in_words, where_key, without
 from visiontest.stats.difference import difference_interval, two_sided_p
@@ -63,6 +64,9 @@ class Difference:
 def paired_cells(result: Measurements, metric: str, first: str, second: str) -> list[tuple[Adjusted, Adjusted]]:
     """The two algorithms' cells under each condition, on equal terms and with their items in one order."""
     result = result.select(algorithm=[first, second])
+    if result.published:
+        raise only_published(next(iter(result.published)))
+    result._refuse_gaps(metric)
     sides: dict[object, dict[object, Cell]] = {}
     for cell in result._once(result.cells(metric)):
         sides.setdefault(where_key(without(cell.where, "algorithm")), {})[cell.where["algorithm"]] = cell
@@ -85,7 +89,7 @@ def one_difference(result: Measurements, metric: str, first: str, second: str, c
         raise InputError(f"Both algorithms are {first!r}. Name two.")
     pairs = paired_cells(result, metric, first, second)
     if len(pairs) > 1:
-        result._one_cell(metric, {"algorithm": first})  # names the axes that are still open
+        result._one_place(metric, {"algorithm": first})  # names the axes that are still open
     ours, theirs = pairs[0]
     if ours.problem:
         raise InputError(ours.problem)

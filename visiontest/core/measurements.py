@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Self, TypeVar
@@ -15,15 +16,17 @@ from visiontest.core.cell import Cell, mean_cell
 from visiontest.core.dataset import Dataset
 from visiontest.core.image_properties import image_properties
 from visiontest.core.metric import Metric
+from visiontest.core.published import OTHER_ITEMS, Published, split_names, with_caveat
 from visiontest.core.selection import Selection, of_partial_run
 from visiontest.core.study import Failure, Flag, Study
+from visiontest.core.undefined import Undefined, averaged_gaps, set_aside
 from visiontest.core.where import AxisValue, in_words, is_number, where_key, without
 from visiontest.stats import intervals
 from visiontest.stats.rows import content_of
 
 # The control that every metric has: its worst possible value.
 WORST = "worst"
-T = TypeVar("T", Cell, Failure, Flag)
+T = TypeVar("T", bound=Cell | Failure | Flag | Undefined)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +37,8 @@ class Measurements:
     _cells: Mapping[str, tuple[Cell, ...]]
     flags: tuple[Flag, ...] = ()
     failures: tuple[Failure, ...] = ()
+    undefined: tuple[Undefined, ...] = ()
+    published: Mapping[str, Published] = field(default_factory=dict)
     # How this result came from the protocol's own.
     _whole: Self | None = None
     _before_mean: Self | None = None
@@ -107,7 +112,8 @@ class Measurements:
             For each axis, `algorithm` included, its values. Numbers are sorted; other values keep their order.
         """
         found: dict[str, dict[AxisValue, None]] = {}
-        for cells in self._cells.values() if metric is None else [self.cells(metric)]:
+        every: list[Sequence[Cell | Undefined]] = [*self._cells.values(), self.undefined]
+        for cells in every if metric is None else [self._places(metric)]:
             for cell in cells:
                 for axis, value in cell.where.items():
                     found.setdefault(axis, {})[value] = None
@@ -133,6 +139,7 @@ class Measurements:
             if not (cutoff.isascii() and cutoff.isdigit() and int(cutoff) > 0):
                 raise InputError(f"The metric {metric!r} needs a whole cut-off of 1 or more, as in '{name}@10'.")
             return tuple(replace(cell, metric=cell.metric.at(int(cutoff))) for cell in self._cells[f"{name}@k"])
+        self._refuse_gaps(metric)
         if (part := self._study.part) is not None and (part.may_lack(metric) or not self._cells):
             raise NotRun(f"The part that ran has no {metric or 'score'}{''.join(f' at {s}' for s in self._steps)}.")
         if metric in self._root._cells:
@@ -167,6 +174,8 @@ class Measurements:
         """
         if not where:
             return self
+        steps = (*self._steps, in_words(where))
+        where, published = split_names(where, self.published)
         items = {item_id: self._study.items[item_id] for item_id in self.ids}
         every = [cell for own in self._cells.values() for cell in own]
         if (part := self._study.part) is None:
@@ -174,16 +183,22 @@ class Measurements:
         else:
             selection = of_partial_run(where, self._root.axes() if not every else self.axes(), part, every)
         kept = {name: chosen for name, cells in self._cells.items() if (chosen := selection.cells(cells))}
-        if not kept and part is None:
+        undefined = tuple(gap for gap in self.undefined if selection.covers(gap.where))
+        if selection.categories or (selection.ids is not None and len(selection.ids) < len(items)):
+            kept, lost = set_aside(kept)
+            undefined, published = (*undefined, *lost), with_caveat(published, OTHER_ITEMS)
+        if not (kept or undefined) and part is None:
             raise selection.empty()
         return replace(
             self,
             _cells=kept,
             flags=selection.flags(self.flags),
             failures=selection.failures(self._every_failure),
+            undefined=undefined,
+            published=published,
             _every_failure=(),
             _whole=self._root,
-            _steps=(*self._steps, in_words(where)),
+            _steps=steps,
         )
 
     def without_controls(self, *names: str) -> Self:
@@ -228,20 +243,28 @@ class Measurements:
         >>> result.mean(over="noise").per_item("error")
         {'a': 2.5, 'b': 5.5}
         """
-        if not self._cells:  # a selection outside a partial run
+        if not (self._cells or self.undefined):  # a selection outside a partial run
             return self
         axes = [over] if isinstance(over, str) else list(over)
         for axis in axes:
             if axis not in self.axes():
                 raise unknown("axis", axis, self.axes())
-        averaged = {}
+        averaged, gaps = {}, averaged_gaps(self.undefined, axes)
         for name, cells in self._cells.items():
             groups: dict[object, list[Cell]] = {}
             for cell in cells:
                 groups.setdefault(where_key(without(cell.where, *axes)), []).append(cell)
-            averaged[name] = tuple(mean_cell(group, without(group[0].where, *axes)) for group in groups.values())
-        steps = (*self._steps, f"mean over {', '.join(axes)}")
-        return replace(self, _cells=averaged, _whole=self._root, _before_mean=self._before_mean or self, _steps=steps)
+            if whole := [group for key, group in groups.items() if (name, key) not in gaps]:
+                averaged[name] = tuple(mean_cell(group, without(group[0].where, *axes)) for group in whole)
+        return replace(
+            self,
+            _cells=averaged,
+            undefined=tuple(gaps.values()),
+            published={} if "algorithm" in axes else self.published,
+            _whole=self._root,
+            _before_mean=self._before_mean or self,
+            _steps=(*self._steps, f"mean over {', '.join(axes)}"),
+        )
 
     def score(self, metric: str, /, **where: Any) -> float:
         """The metric's value at one condition.
@@ -256,7 +279,7 @@ class Measurements:
         Returns
         -------
         float
-            The mean over the items, or whatever the metric's reduction makes of them.
+            The mean over the items, or whatever the metric's reduction makes of them. NaN where it is not defined.
 
         Examples
         --------
@@ -268,7 +291,8 @@ class Measurements:
         >>> result.score("error", noise=5)
         6.0
         """
-        return self._one_cell(metric, where).score
+        cell = self._one_place(metric, where)
+        return math.nan if isinstance(cell, Undefined) else cell.score
 
     def per_item(self, metric: str, /, **where: Any) -> dict[str, float]:
         """Each item's own value at one condition.
@@ -295,7 +319,8 @@ class Measurements:
         >>> result.per_item("error", noise=5)
         {'a': 4.0, 'b': 8.0}
         """
-        return self._one_cell(metric, where).per_item
+        cell = self._one_place(metric, where)
+        return dict.fromkeys(self.select(**where).ids, math.nan) if isinstance(cell, Undefined) else cell.per_item
 
     def interval(self, metric: str, /, *, confidence: float = 0.95) -> intervals.Interval:
         """The two-sided confidence interval over items, of a selection with one cell.
@@ -325,7 +350,9 @@ class Measurements:
         >>> [round(end, 2) for end in builder.build().interval("right")]
         [0.69, 1.0]
         """
-        return intervals.interval(self._one_cell(metric, {}).sample, confidence)
+        if isinstance(cell := self._one_place(metric, {}), Undefined):
+            return intervals.Interval(math.nan, math.nan)
+        return intervals.interval(cell.sample, confidence)
 
     def curve(self, metric: str, /, *, over: str) -> dict[AxisValue, float]:
         """The score at each value of one axis, of a selection in which no other axis varies.
@@ -356,7 +383,11 @@ class Measurements:
         if over not in axes:
             raise unknown(f"axis of {metric}", over, axes)
         _refuse_open(metric, {axis: values for axis, values in axes.items() if axis != over})
-        scores = {cell.where[over]: cell.score for cell in self.cells(metric) if over in cell.where}
+        scores = {
+            cell.where[over]: math.nan if isinstance(cell, Undefined) else cell.score
+            for cell in self._places(metric)
+            if over in cell.where
+        }
         return {value: scores[value] for value in axes[over]}
 
     @property
@@ -373,6 +404,8 @@ class Measurements:
         study = self._study
         digest = hashlib.sha256(repr((study.protocol, study.dataset, study.seed, study.recipe)).encode())
         digest.update(repr([record.fingerprint for record in study.items.values()]).encode())
+        for entry in (*self.undefined, *self.published.values()):
+            digest.update(str(entry).encode())
         contents: dict[int, bytes] = {}
         for name, cells in self._cells.items():
             for cell in cells:
@@ -391,14 +424,27 @@ class Measurements:
             first.setdefault(position if clean is None else (clean, rest), entry)
         return tuple(first.values())
 
-    def _one_cell(self, metric: str, where: Mapping[str, Any]) -> Cell:
+    def _places(self, metric: str) -> tuple[Cell | Undefined, ...]:
+        """Its cells, and the gaps where it has no score."""
+        gaps = tuple(gap for gap in self.undefined if gap.covers(metric))
+        if gaps and not any(name in self._cells for name in (metric, gaps[0].metric)):
+            return gaps
+        return (*self.cells(metric), *gaps)
+
+    def _refuse_gaps(self, metric: str) -> None:
+        for gap in self.undefined:
+            if gap.covers(metric):
+                raise InputError(f"{gap}. Use another metric, or select what has a score.")
+
+    def _one_place(self, metric: str, where: Mapping[str, Any]) -> Cell | Undefined:
         own_axes = self.axes(metric)
         for axis in where:
             if axis not in own_axes and axis in self.axes():
                 raise InputError(f"The metric {metric!r} has no axis {axis!r}. Its axes are {listing(own_axes)}.")
         selected = self.select(**where)
-        cells = selected.cells(metric)
+        cells = selected._places(metric)
         if len(cells) > 1:
+            selected._refuse_gaps(metric)
             _refuse_open(metric, selected.axes(metric))
             raise InputError(f"{metric!r} has {len(cells)} cells here. Choose one from result.cells({metric!r}).")
         return cells[0]

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from visiontest.base.errors import InputError
+from visiontest.core.where import choices
 
 OTHER_ITEMS = "published figures are for all the items, and these are only some"
 
@@ -27,6 +29,24 @@ class Published:
 def with_caveat(published: Mapping[str, Published], caveat: str) -> dict[str, Published]:
     """Those that have one keep it."""
     return {name: replace(rival, caveat=rival.caveat or caveat) for name, rival in published.items()}
+
+
+def split_names(
+    where: Mapping[str, Any], published: Mapping[str, Published]
+) -> tuple[dict[str, Any], Mapping[str, Published]]:
+    """A selection's keywords without the published names, and the published rivals that it keeps."""
+    if not published or "algorithm" not in where:
+        return dict(where), published
+    names = choices(where["algorithm"])
+    kept = {name: rival for name, rival in published.items() if name in names}
+    measured = [name for name in names if name not in list(kept)]
+    if kept and not measured:
+        raise only_published(next(iter(kept)))
+    return {**where, "algorithm": measured}, kept
+
+
+def comparable_first(published: Mapping[str, Published]) -> list[Published]:
+    return sorted(published.values(), key=lambda rival: bool(rival.caveat))
 
 
 def published_in_words(published: Iterable[Published]) -> list[str]:

@@ -1,5 +1,6 @@
 """What a protocol returns."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +36,10 @@ class Result(Measurements):
         fails.
     failures : tuple of Failure
         The calls that went wrong under `on_error="count"`, each with `item`, `where` and `reason`.
+    undefined : tuple of Undefined
+        The places at which a metric has no score, each with `metric`, `where` and `reason`. A gate on one fails.
+    published : dict of str to Published
+        Rivals' figures from papers, by name, each with `scores`, and a `caveat` if they cannot be compared.
 
     Examples
     --------
@@ -241,7 +246,7 @@ class Result(Measurements):
             import pandas
         except ImportError:
             raise ImportError("Result.to_pandas needs pandas. Install it with: pip install pandas") from None
-        table = long_table(self, per_item=per_item)
+        table = long_table(self, per_item=per_item, not_defined=math.nan)
         return pandas.DataFrame(table.rows, columns=table.columns)
 
     def __str__(self) -> str:

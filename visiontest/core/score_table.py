@@ -7,19 +7,22 @@ from dataclasses import dataclass, replace
 
 from visiontest.base.errors import InputError, counted, unknown
 from visiontest.core.cell import Cell
-from visiontest.core.equal_terms import Adjusted, on_equal_terms
+from visiontest.core.equal_terms import Adjusted
 from visiontest.core.measurements import Measurements
 from visiontest.core.metric import Metric
+from visiontest.core.published import Published, comparable_first, published_in_words
 from visiontest.core.standings import (
     Merit,
-    cells_to_average,
+    by_row,
     is_flagged,
     merit_of,
     overall,
+    places_to_average,
     terms_in_words,
     varying_axes,
 )
-from visiontest.core.tabulate import judged_metrics, plain_metrics, show
+from visiontest.core.tabulate import show, shown_metrics
+from visiontest.core.undefined import NOT_DEFINED, Undefined, undefined_in_words
 from visiontest.core.where import AxisValue, is_number
 from visiontest.core.wording import CLEAN, is_clean, spoken
 from visiontest.formats.markup import latex_tabular, latex_text, markdown_text, printable
@@ -38,6 +41,8 @@ class Entry:
     after: str = ""
     merit: Merit | None = None
     best: bool = False
+    # Whether it is a score that others can be set against.
+    is_rival: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,19 +121,23 @@ def score_table(
     formats = _formats(chosen, decimals, percent, intervals)
     apart, averaged = ([axis for axis in axes if axis != across] for axes in varying_axes(result, chosen))
     columns = {
-        (name, value): on_equal_terms(result, name, cells)
+        (name, value): by_row(result, name, cells, apart)
         for name in chosen
         for value, cells in _columns_of(result, name, across, apart).items()
     }
     # For each place on the axes that are kept apart: each algorithm's entry in each column.
     contests: dict[tuple[AxisValue, ...], dict[str, dict[object, Entry]]] = {}
-    for (name, value), cells in columns.items():
-        own: dict[tuple[AxisValue, ...], list[Adjusted]] = {}
-        for one in cells:
-            own.setdefault(tuple(one.cell.where.get(axis, "") for axis in ("algorithm", *apart)), []).append(one)
+    for (name, value), own in columns.items():
         for key, group in own.items():
             row = contests.setdefault(key[1:], {}).setdefault(str(key[0]), {})
-            row[name, value] = _entry(result, name, group, formats[name])
+            row[name, value] = Entry(NOT_DEFINED) if group is None else _entry(result, name, group, formats[name])
+    # Published figures belong to no value of an axis.
+    whole = [name for name, value in columns if value is None]
+    rivals = [rival for rival in comparable_first(result.published) if rival.scores.keys() & whole]
+    for rival in rivals:
+        contests.setdefault(("",) * len(apart), {})[rival.title] = {
+            (name, None): _published(rival, name, chosen[name], formats[name]) for name in rival.scores.keys() & whole
+        }
     groups = [
         [
             [*(Entry(show(value)) for value in place), Entry(algorithm), *entries]
@@ -144,7 +153,10 @@ def score_table(
     caption = _caption(result, [*titles.values()], across, averaged, intervals)
     if any(entry.after.endswith(_FLAGGED) for rows in groups for row in rows for entry in row):
         caption += f" {_FLAGGED} is flagged as not to be trusted."
-    caption += terms_in_words([one for cells in columns.values() for one in cells], "Scores are taken")
+    compared = [one for own in columns.values() for group in own.values() if group for one in group.values()]
+    caption += terms_in_words(compared, "Scores are taken")
+    gaps = [gap for gap in result.undefined if any(map(gap.covers, chosen))]
+    caption = " ".join([caption, *undefined_in_words(gaps), *published_in_words(rivals)])
     return ScoreTable([*map(spoken, apart), "algorithm", *headings], groups, len(apart) + 1, caption)
 
 
@@ -153,12 +165,14 @@ def _chosen_metrics(result: Measurements, metrics: str | Sequence[str] | None, a
     if across is not None and across not in axes:
         raise unknown("axis", across, axes)
     if metrics is None:
-        metrics = judged_metrics(result) or plain_metrics(result)
+        shown = shown_metrics(result)
+        metrics = [name for name, metric in shown.items() if metric.better and not metric.timing] or list(shown)
         metrics = metrics if across is None else [name for name in metrics if across in result.axes(name)][:1]
     names = [metrics] if isinstance(metrics, str) else list(metrics)
     if not names:
         raise InputError("The table has no metric. Name one or more, as in table(['precision@10']).")
-    return {name: result.cells(name)[0].metric for name in names}
+    firsts = {name: result._places(name)[0] for name in names}
+    return {name: first.metric if isinstance(first, Cell) else first.definition for name, first in firsts.items()}
 
 
 def _formats(
@@ -178,13 +192,13 @@ def _formats(
 
 def _columns_of(
     result: Measurements, metric: str, across: str | None, apart: Sequence[str]
-) -> dict[str | None, list[Cell]]:
+) -> dict[str | None, list[Cell | Undefined]]:
     """The cells of each of a metric's columns, by heading."""
-    cells = cells_to_average(result, metric, apart)
+    cells = places_to_average(result, metric, apart)
     if across not in result.axes(metric):
         return {None: list(cells)}
     has_clean_column = any(across in place for place in result._study.clean)
-    columns: dict[object, list[Cell]] = {None: [], **{value: [] for value in result.axes(metric)[across]}}
+    columns: dict[object, list[Cell | Undefined]] = {None: [], **{value: [] for value in result.axes(metric)[across]}}
     for cell in cells:
         if has_clean_column and is_clean(result._study, cell.where):
             columns[None].append(cell)
@@ -197,7 +211,8 @@ def _heading(value: object) -> str:
     return f"{value:.12g}" if is_number(value) else str(value)
 
 
-def _entry(result: Measurements, metric: str, adjusted: Sequence[Adjusted], style: _Format) -> Entry:
+def _entry(result: Measurements, metric: str, group: Mapping[Cell, Adjusted], style: _Format) -> Entry:
+    adjusted = list(group.values())
     cells = [own.cell for own in adjusted]
     score, cell = overall(cells)
     after = []
@@ -208,7 +223,17 @@ def _entry(result: Measurements, metric: str, adjusted: Sequence[Adjusted], styl
     merit = None if flagged else merit_of(adjusted, score)
     if merit is not None:
         merit = Merit(round(merit.value * style.scale, style.decimals), merit.doubt * style.scale)
-    return Entry(style.number(score), " ".join(after), merit)
+    return Entry(style.number(score), " ".join(after), merit, is_rival=True)
+
+
+def _published(rival: Published, name: str, metric: Metric, style: _Format) -> Entry:
+    if (score := rival.scores[name]) is None:
+        return Entry(NOT_DEFINED)
+    if rival.caveat or metric.better is None:
+        return Entry(style.number(score))
+    return Entry(
+        style.number(score), merit=Merit(round(metric.sign * score * style.scale, style.decimals)), is_rival=True
+    )
 
 
 def _with_best(rows: Sequence[Mapping[object, Entry]], columns: Sequence[object]) -> list[list[Entry]]:
@@ -217,7 +242,7 @@ def _with_best(rows: Sequence[Mapping[object, Entry]], columns: Sequence[object]
     for column in columns:
         entries = [row.get(column, Entry("")) for row in rows]
         merits = [entry.merit for entry in entries if entry.merit is not None]
-        has_rival = sum(column in row for row in rows) > 1
+        has_rival = sum(entry.is_rival for entry in entries) > 1
         for row, entry in zip(marked, entries, strict=True):
             row.append(replace(entry, best=has_rival and entry.merit is not None and entry.merit.may_be_best(merits)))
     return marked

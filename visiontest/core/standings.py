@@ -7,10 +7,11 @@ import numpy as np
 
 from visiontest.base.errors import InputError
 from visiontest.core.cell import Cell, mean_cell
-from visiontest.core.equal_terms import Adjusted
+from visiontest.core.equal_terms import Adjusted, on_equal_terms
 from visiontest.core.measurements import Measurements
 from visiontest.core.metric import Metric
-from visiontest.core.where import Where, agrees
+from visiontest.core.undefined import Undefined
+from visiontest.core.where import AxisValue, Where, agrees
 
 
 def varying_axes(result: Measurements, metrics: Mapping[str, Metric]) -> tuple[list[str], list[str]]:
@@ -21,10 +22,26 @@ def varying_axes(result: Measurements, metrics: Mapping[str, Metric]) -> tuple[l
     return apart, [axis for axis in varying if axis not in apart]
 
 
-def cells_to_average(result: Measurements, metric: str, apart: Sequence[str]) -> tuple[Cell, ...]:
+def places_to_average(result: Measurements, metric: str, apart: Sequence[str]) -> tuple[Cell | Undefined, ...]:
     """Every degradation's curve starts with clean input, which counts once unless the curves are kept apart."""
     is_in_each = any(axis in place for axis in apart for place in result._study.clean)
-    return result.cells(metric) if is_in_each else result._once(result.cells(metric))
+    return result._places(metric) if is_in_each else result._once(result._places(metric))
+
+
+def by_row(
+    result: Measurements, metric: str, places: Sequence[Cell | Undefined], apart: Sequence[str]
+) -> dict[tuple[AxisValue, ...], dict[Cell, Adjusted] | None]:
+    """By algorithm and the axes that are kept apart: each cell on equal terms, or None where one of them is a gap."""
+    cells = [place for place in places if isinstance(place, Cell)]
+    adjusted = dict(zip(cells, on_equal_terms(result, metric, cells), strict=True))
+    rows: dict[tuple[AxisValue, ...], dict[Cell, Adjusted] | None] = {}
+    for place in places:
+        key = tuple(place.where.get(axis, "") for axis in ("algorithm", *apart))
+        if isinstance(place, Undefined):
+            rows[key] = None
+        elif (row := rows.setdefault(key, {})) is not None:
+            row[place] = adjusted[place]
+    return rows
 
 
 def overall(cells: Sequence[Cell]) -> tuple[float, Cell | None]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from visiontest.core.cell import Cell
 from visiontest.core.metric import Metric
-from visiontest.core.where import Where, in_words
+from visiontest.core.where import Where, in_words, where_key, without
 
 NOT_DEFINED = "not defined"
 
@@ -29,7 +29,8 @@ class Undefined:
         return self.metric in (metric, f"{str(metric).partition('@')[0]}@k")
 
     def __str__(self) -> str:
-        return f"{self.metric} is {NOT_DEFINED} at {in_words(self.where)}: {self.reason}"
+        place = f" at {in_words(self.where)}" if self.where else ""
+        return f"{self.metric} is {NOT_DEFINED}{place}: {self.reason}"
 
 
 def set_aside(cells: Mapping[str, Sequence[Cell]]) -> tuple[dict[str, tuple[Cell, ...]], tuple[Undefined, ...]]:
@@ -42,6 +43,12 @@ def set_aside(cells: Mapping[str, Sequence[Cell]]) -> tuple[dict[str, tuple[Cell
             else:
                 scored.setdefault(name, []).append(cell)
     return {name: tuple(own) for name, own in scored.items()}, tuple(undefined)
+
+
+def averaged_gaps(undefined: Iterable[Undefined], axes: Sequence[str]) -> dict[tuple[str, object], Undefined]:
+    """The means over these axes that would include a gap, by metric and `where_key`."""
+    gaps = (replace(gap, where=without(gap.where, *axes)) for gap in undefined)
+    return {(gap.metric, where_key(gap.where)): gap for gap in gaps}
 
 
 def undefined_in_words(undefined: Iterable[Undefined]) -> list[str]:

@@ -14,7 +14,7 @@ def passed_over(result: object, metric: str | None = None, *, along: str | None 
         if run.settings.dry_run:
             raise NotRun("A dry run checks no gate.")
         if isinstance(result, Result) and (part := result._study.part) is not None:
-            result.cells(metric or next(iter(result.metrics), ""))
+            result._places(metric or next(iter(result.metrics), ""))
             if along and len(result.axes(metric).get(along, ())) == 1 < len(part.axes.get(along, ())):
                 raise NotRun(f"It compares several values of {along}, and one was run.")
     except NotRun as reason:

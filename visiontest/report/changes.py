@@ -7,7 +7,8 @@ import numpy as np
 
 from visiontest.core.cell import Cell
 from visiontest.core.result import Result
-from visiontest.core.tabulate import plain_metrics
+from visiontest.core.tabulate import shown_metrics
+from visiontest.core.undefined import NOT_DEFINED
 from visiontest.core.views import Table
 from visiontest.core.where import Where, where_key
 from visiontest.core.wording import CLEAN, is_clean
@@ -59,9 +60,9 @@ def all_scores(result: Result, changes: Changes) -> Table:
     axes, study = list(result.axes()), result._study
     rows: dict[object, dict[object, object]] = {}
     columns: list[tuple[str, bool]] = []
-    for name in plain_metrics(result):
-        cells = result._once(result.cells(name))
-        baselines = [changes.baseline(name, cell) for cell in cells]
+    for name in shown_metrics(result):
+        cells = result._once(result._places(name))
+        baselines = [changes.baseline(name, cell) if isinstance(cell, Cell) else None for cell in cells]
         columns += [(name, False), (name, True)] if any(old is not None for old in baselines) else [(name, False)]
         for cell, old in zip(cells, baselines, strict=True):
             place: dict[str, object] = dict(cell.where)
@@ -69,6 +70,6 @@ def all_scores(result: Result, changes: Changes) -> Table:
                 first, *others = study.clean[0]
                 place |= {first: CLEAN, **dict.fromkeys(others)}
             row = rows.setdefault(repr(sorted(place.items())), {**place})  # type: ignore[dict-item]
-            row |= {(name, False): cell.score, (name, True): old}
+            row |= {(name, False): cell.score if isinstance(cell, Cell) else NOT_DEFINED, (name, True): old}
     headings = [f"{name}, baseline" if is_baseline else name for name, is_baseline in columns]
     return Table("Scores", [*axes, *headings], [[row.get(key) for key in (*axes, *columns)] for row in rows.values()])

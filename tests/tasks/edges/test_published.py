@@ -25,7 +25,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def wall(columns, one_image):
-    """Its own pixels find 30 true ones at 0.8 and 30 at 0.3, where 30 false ones come too."""
+    """Its own pixels find 30 true ones at 0.8 and 30 at 0.3, with 30 false ones. Between those, F is 0.808."""
     return one_image(columns({10: 0.8, 20: 0.3, 30: 0.3}), columns({10: 1, 20: 1}))
 
 
@@ -72,7 +72,7 @@ def test_exported_files_come_back_as_rivals(wall, tmp_path):
 def test_the_legend_is_sorted_by_score_on_the_same_images(wall, folder, tmp_path):
     benchmark(wall, published=folder, published_on=wall).save(tmp_path / "result.json")
     result = vt.load_result(tmp_path / "result.json")
-    assert legend(result) == ["[F=.900] Strong (published)", "[F=.800] mine", "[F=.720] Old (published)"]
+    assert legend(result) == ["[F=.900] Strong (published)", "[F=.808] mine", "[F=.720] Old (published)"]
     assert chart(result).subtitle == ""
     assert "| Strong (published) | **0.900** |" in result.table("ods").markdown()
     spec = plot_spec(chart(result), {})
@@ -83,7 +83,7 @@ def test_the_legend_is_sorted_by_score_on_the_same_images(wall, folder, tmp_path
 def test_on_other_images_rivals_are_marked_and_come_last(wall, folder, columns, one_image):
     for options in ({}, {"published_on": one_image(columns({3: 1}), columns({3: 1}))}):
         result = benchmark(wall, published=folder, **options)
-        assert legend(result) == ["[F=.800] mine", "[F=.900] Strong (published)*", "[F=.720] Old (published)*"]
+        assert legend(result) == ["[F=.808] mine", "[F=.900] Strong (published)*", "[F=.720] Old (published)*"]
         assert "this run has 1 image" in chart(result).subtitle
         assert "| Strong (published, not comparable) | 0.900 |" in result.table("ods").markdown()
 
@@ -91,7 +91,7 @@ def test_on_other_images_rivals_are_marked_and_come_last(wall, folder, columns, 
 def test_the_test_split_is_known_by_its_truth_and_needs_berkeleys_options(wall, folder, monkeypatch):
     monkeypatch.setattr(rivals, "BSDS500_TEST", (1, 60))
     result = benchmark(wall, published=folder)
-    assert (result.published["Old"].caveat, legend(result)[1]) == ("", "[F=.803] People (published)")
+    assert (result.published["Old"].caveat, legend(result)[2]) == ("", "[F=.803] People (published)")
     for options in ({"max_distance": 0.011}, {"thin": False}):
         result = benchmark(wall, published=folder, **options)
         assert "max_distance=0.0075" in result.published["Old"].caveat

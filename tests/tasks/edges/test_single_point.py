@@ -60,7 +60,7 @@ def test_it_is_shown_as_not_defined_before_and_after_saving(run, tmp_path):
     ],
 )
 def test_no_gate_passes_on_it(run, gate):
-    with pytest.raises(AssertionError, match="not defined.*single point"):
+    with pytest.raises(AssertionError, match=r"not defined.*single point"):
         gate(run(soft=soft, binary=binary))
 
 

@@ -95,7 +95,8 @@ def _read_curve(summary: Path) -> PublishedCurve:
         raise table.error(row, f"the average precision {area:g} is not from 0 to 1. Write 84% as 0.84.")
     # Berkeley's benchmark writes 0 for a single point, and this one NaN.
     scores = {"ods": ods, "ois": ois, "average_precision": min(area, 1) if area > 0 else None}
-    scores |= {"ods_precision": precision, "ods_recall": recall, **{"ods_threshold": own for own in threshold}}
+    scores |= {"ods_precision": precision, "ods_recall": recall}
+    scores |= {"ods_threshold": threshold[0]} if threshold else {}
     curve = summary.with_stem(f"{summary.stem}_thr")
     return PublishedCurve(scores, _read_points(curve, summary, ods) if curve.exists() else np.empty((0, 3)))
 

@@ -25,7 +25,8 @@ class Overlaps(NamedTuple):
         order = np.argsort(pairs, kind="stable")
         is_first = np.diff(pairs[order], prepend=-1) != 0
         firsts = order[is_first]
-        return Overlaps(found[firsts], self.true[firsts], np.bincount(is_first.cumsum() - 1, self.pixels[order]))
+        pixels = np.bincount(is_first.cumsum() - 1, self.pixels[order]).astype(float, copy=False)
+        return Overlaps(found[firsts], self.true[firsts], pixels)
 
 
 class Scores(NamedTuple):

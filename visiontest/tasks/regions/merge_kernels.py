@@ -22,7 +22,7 @@ def record_merges(
         nodes[cell] = root
         for row in range(cell - width, cell + width + 1, width):
             for neighbor in range(row - 1, row + 2):
-                other = np.intp(nodes[neighbor])
+                other = int(nodes[neighbor])
                 while parents[other] != other:
                     parents[other] = parents[parents[other]]
                     other = parents[other]

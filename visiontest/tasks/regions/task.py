@@ -72,7 +72,11 @@ class RegionQuality(Task):
         }
         super().__init__("region_quality", metrics=metrics, method=_method(thresholds))
         # Choosing a grid for each image would take the truth, which is no fair rival for a single label map.
-        controls = {"blank": partial(self._grids, [1]), "grid": partial(self._grids, _GRIDS), "pixels": self._pixels}
+        controls: dict[str, Callable[[Case], Scores]] = {
+            "blank": partial(self._grids, [1]),
+            "grid": partial(self._grids, _GRIDS),
+            "pixels": self._pixels,
+        }
         self._controls = {name: dict.fromkeys(AT_ONE_LEVEL, make) for name, make in controls.items()}
 
     def if_failed(self, case: Case) -> Scores:

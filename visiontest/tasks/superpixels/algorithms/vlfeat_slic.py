@@ -71,7 +71,7 @@ def _first_centers(colors: Array, side: int) -> Array:
     across, down = colors[1:-1, :-2] - colors[1:-1, 2:], colors[2:, 1:-1] - colors[:-2, 1:-1]
     edges = np.zeros(colors.shape[:2], np.float32)
     edges[1:-1, 1:-1] = (across**2 + down**2).sum(axis=2)
-    ys, xs = (np.minimum(np.arange(0, length, side) + (side + 1) // 2, length - 1) for length in edges.shape)
+    ys, xs = (np.minimum(np.arange(0, length, side) + (side + 1) // 2, length - 1) for length in colors.shape[:2])
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(edges, 1, constant_values=np.inf), (3, 3))
     best = windows[np.ix_(ys, xs)].reshape(len(ys), len(xs), 9).argmin(axis=2)
     y, x = ys[:, None] + best // 3 - 1, xs + best % 3 - 1

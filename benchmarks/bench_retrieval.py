@@ -46,9 +46,9 @@ def _against_a_sort(size: int, repeats: int) -> list[Ratio]:
     sort = cpu_seconds(lambda: np.argsort(distances, axis=1, kind="stable"), repeats)
     tied, name = _case(size, ties=True)[0], f"retrieval, {size}²: time over one stable argsort"
     return [
-        Ratio(name, _ours(distances, labels, repeats) / sort, at_most=1),
-        Ratio(f"{name}, heavy ties", _ours(tied, labels, repeats) / sort, at_most=1),
-        Ratio(f"{name}, heavy ties by column", _ours(tied, labels, repeats, ties="column") / sort, at_most=1),
+        Ratio(name, _ours(distances, labels, repeats) / sort, at_most=0.5),
+        Ratio(f"{name}, heavy ties", _ours(tied, labels, repeats) / sort, at_most=0.5),
+        Ratio(f"{name}, heavy ties by column", _ours(tied, labels, repeats, ties="column") / sort, at_most=0.5),
     ]
 
 

@@ -181,6 +181,12 @@ class Item:
         unseen = {key: value for key, value in truth.items() if any(map(is_foreign_array, leaves(value)))}
         return parts + [f"{key} {describe(truth[key])}" for key in sorted(truth)], unseen
 
+    def _under_id(self, item_id: str) -> "Item":
+        """A twin that shares everything else. Thousands are made far sooner than as many items."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = {**self.__dict__, "id": item_id, "_fingerprint": self.fingerprint}
+        return twin
+
     def loaded(self) -> "Item":
         """The same item with everything in memory, for a machine that cannot see this one's files.
 

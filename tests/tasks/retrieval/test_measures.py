@@ -48,6 +48,7 @@ def plain_measures(grades, all_grades, targets, k, *, beta=1.0, psb=False, most_
         "ndcg": dcg(grades) / dcg(ideal),
         "bulls_eye": sum(grade > 0 for grade in with_query[: 2 * size]) / size,
         "anmrr": (average_rank - 0.5 * (1 + total)) / (1.25 * window - 0.5 * (1 + total)),
+        f"average_precision@{k}": sum(hits(rank) / rank for rank in found if rank <= k) / total,
         f"precision@{k}": precision,
         f"recall@{k}": recall,
         f"f_measure@{k}": f,
@@ -107,10 +108,12 @@ def test_matrices_equal_the_plain_implementation(data, ties, square, psb, k, dep
     run = vt.Similarities(-distances) if data.draw(st.booleans()) else vt.Distances(distances)
     options = {"ties": ties, "depth": depth, "beta": 2, "convention": "psb" if psb else "standard"}
     with pytest.MonkeyPatch.context() as patch:
-        if data.draw(st.booleans()):  # the ways of a large run: several blocks, and a sort for ties
+        if data.draw(st.booleans()):  # the ways of a large run: several blocks
             patch.setattr(matrix_runs, "_CACHED_VALUES", 1)
             patch.setattr(matrix_runs, "MOST_VALUES", 3 * len(labels))
-            patch.setattr(ranks, "_FEW_RELEVANT", 0)
+            patch.setattr(ranks, "_CACHED_COMPARISONS", 2 * len(labels))
+        for limit in ("_COUNTING_BEATS_SORTING", "_COUNTING_BEATS_STABLE_SORTING"):
+            patch.setattr(ranks, limit, data.draw(st.sampled_from([0, 99])))
         assert_same(retrieval(run, labels, queries=None if square else asking, **options), expected)
 
 
@@ -174,6 +177,46 @@ def test_float64_keeps_its_precision():
     result = retrieval(vt.Distances([[1, 1 + 1e-9, 2]]), list("abb"), queries=["a"])
     assert result.score("nearest_neighbor") == 1
     assert not result.notes
+
+
+@pytest.mark.parametrize("length", [63, 64, 65, 128, 200])
+def test_ties_by_column_hold_across_words_of_bits(length):
+    """Against a stable sort."""
+    distances, labels = np.random.default_rng(length).integers(3, size=(length, length)), np.arange(length) % 30
+    np.fill_diagonal(distances, -1)
+    hits = labels[np.argsort(distances, kind="stable")[:, 1:]] == labels[:, None]
+    expected = (hits * hits.cumsum(axis=1) / np.arange(1, length)).sum(axis=1) / hits.sum(axis=1)
+    result = retrieval(vt.Distances(distances), labels, ties="column")
+    assert list(result.per_item("average_precision").values()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("form", ["lists", "matrix with qrels", "matrix", "function"])
+@pytest.mark.parametrize(("near", "far"), [(1, 1 + 1e-9), (1e39, 1e40)])
+def test_trec_scores_tie_as_float32(write, form, near, far):
+    """pytrec_eval 0.5 gives 0.5: the scores are equal as float32, and then the greater id comes first."""
+    qrels, truth = write("qrels", "q 0 a 1\n"), {"a": "x", "b": "y", "c": "y"}
+    scores = {"a": near, "b": far, "c": np.inf}
+    matrix = vt.Distances([[near, far, np.inf]], ids=list(scores), query_ids=["q"])
+    items = vt.Dataset([vt.Item(name, label=label) for name, label in truth.items()])
+    asking = {"queries": vt.Dataset([vt.Item("q", label="x")]), "input": lambda item: item.id}
+    run, against, options = {
+        "lists": (write("run", f"q Q0 a 1 {-near!r} t\nq Q0 b 2 {-far!r} t\n"), qrels, {}),
+        "matrix with qrels": (matrix, qrels, {}),
+        "matrix": (matrix, truth, {"queries": {"q": "x"}}),
+        "function": (lambda query, target: scores[target], items, asking),
+    }[form]
+    rank = 3 if near > 1 and form != "lists" else 2  # beyond float32, they tie with infinity too
+    assert retrieval(run, against, convention="trec", **options).score("reciprocal_rank") == 1 / rank
+    assert retrieval(run, against, ties="id", **options).score("reciprocal_rank") == 1
+
+
+def test_hits_at_each_rank_worked_out():
+    # The two nearest to each item are: ab, ab, bb for the `a`s, and aa, ba, ba for the `b`s.
+    places = np.array([0, 1, 4.5, 2.5, 7, 9])[:, None]
+    result = retrieval({"line": vt.Embeddings(places)}, list("aaabbb"))
+    assert result.details["hits_at_each_rank"] == {"line": [4, 0]}
+    table = next(view for view in result.views if view.title == "Hits at each rank")
+    assert (table.columns, table.rows) == (["algorithm", "queries", "1", "2", "total"], [["line", 6, 4, 0, 4]])
 
 
 def test_the_query_is_removed_by_index_and_not_by_distance():

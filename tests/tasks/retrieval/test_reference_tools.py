@@ -21,7 +21,13 @@ OURS = {
     "E32": "f_measure@32",
     "DCG": "ndcg",
 }
-AT_CUTOFF = {"P": "precision", "recall": "recall", "ndcg_cut": "ndcg", "f1": "f_measure"}
+AT_CUTOFF = {
+    "P": "precision",
+    "recall": "recall",
+    "ndcg_cut": "ndcg",
+    "f1": "f_measure",
+    "map_cut": "average_precision",
+}
 PSB_RUNS = [(run, level) for run in ("formulaA", "shapedist") for level in ("base", "coarse1")]
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -105,8 +105,9 @@ class Collection:
     def as_dataset(self, level: Level | None) -> Dataset:
         labels: Sequence[Any] = [None] * len(self) if level is None else self.labels(level)
         if self.dataset is None:
+            bare = lru_cache(None, typed=True)(lambda label: Item("", label=label, sources=()))
             pairs = zip(self.ids, labels, strict=True)
-            return Dataset((Item(item_id, label=label, sources=()) for item_id, label in pairs), name=self.name)
+            return Dataset([bare(label)._under_id(item_id) for item_id, label in pairs], name=self.name)
         items = (
             item
             if item.label == label

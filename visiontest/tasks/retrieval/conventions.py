@@ -7,7 +7,7 @@ from numbers import Integral, Real
 import numpy as np
 
 from visiontest.base.errors import InputError, unknown
-from visiontest.core.arrays import Mask
+from visiontest.core.arrays import Array, Mask
 from visiontest.tasks.retrieval.ranks import Ties
 from visiontest.tasks.retrieval.reductions import STATISTICS
 from visiontest.tasks.retrieval.truth import ClassRelevance, Relevance
@@ -38,6 +38,13 @@ class Rules:
     def ranking_ties(self) -> Ties:
         """Ties by id are ties by column, once the columns are in that order."""
         return "worst" if self.ties == "worst" else "best" if self.ties == "best" else "column"
+
+    def as_read(self, scores: Array) -> Array:
+        """A run's numbers in the tool's precision. trec_eval holds float32, in which close scores tie."""
+        if self.convention != "trec":
+            return scores
+        with np.errstate(over="ignore"):
+            return scores.astype(np.float32, copy=False)
 
     def unscored(self, relevance: Relevance) -> dict[str, Mask]:
         """The queries that are left out, by reason."""

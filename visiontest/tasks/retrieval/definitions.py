@@ -22,6 +22,7 @@ WHOLE_LIST = {
     "cg": "The sum of the listed targets' grades.",
 }
 AT_CUTOFF = {
+    "average_precision": "The sum of the precisions at the hits in the top k, over R, as trec_eval's map_cut.",
     "precision": "Hits in the top k, over k.",
     "recall": "Hits in the top k, over R.",
     "f_measure": "(1 + β²)PR / (β²P + R) of the precision and recall in the top k, with β = {beta:g}.",

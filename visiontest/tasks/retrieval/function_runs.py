@@ -145,7 +145,7 @@ def function_source(
             for row, (distances, error) in zip(missing, answers, strict=True):
                 known[row] = np.zeros(width) if error else distances
                 failures.update({row: error} if error else {})
-        return np.array([known[row] for row in rows.tolist()])
+        return rules.as_read(np.array([known[row] for row in rows.tolist()]))
 
     return MatrixRun(
         truth=truth,

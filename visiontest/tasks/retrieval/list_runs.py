@@ -25,7 +25,8 @@ def list_source(
         names = [name for name in names if truth.queries.find(name) is not None] or names
     queries = truth.queries.indices(names, lambda number: _place(lists[names[number]], 0))
     answers = {
-        query: _listed(lists[name], truth, ascending) for query, name in zip(queries.tolist(), names, strict=True)
+        query: _listed(lists[name], truth, rules, ascending)
+        for query, name in zip(queries.tolist(), names, strict=True)
     }
     empty = Listed(np.empty(0, str if truth.targets is None else np.intp))
     return ListRun(
@@ -63,8 +64,8 @@ def _relevant_names(marks: BinaryList) -> list[str]:
     return [f"hit {number + 1}" for number in range(len(marks.relevant_ranks))]
 
 
-def _listed(ranked: RankedList, truth: RetrievalTruth, ascending: bool) -> Listed:
-    distances = None if ranked.scores is None else np.array(ranked.scores) * (1 if ascending else -1)
+def _listed(ranked: RankedList, truth: RetrievalTruth, rules: Rules, ascending: bool) -> Listed:
+    distances = None if ranked.scores is None else rules.as_read(np.array(ranked.scores) * (1 if ascending else -1))
     if truth.targets is None:
         return Listed(np.array(ranked.ids, object), distances)
     for row in ranked.skipped:

@@ -62,7 +62,7 @@ def matrix_source(
                 f"{origin} holds NaN in row {rows[row]}, column {column} (counting from 0). Put a number there; "
                 f"{'-inf' if negate else 'inf'} ranks a target last."
             )
-        return -block if negate else block
+        return rules.as_read(-block if negate else block)
 
     block_rows = max(_CACHED_VALUES // values.shape[1], min(64, MOST_VALUES // values.shape[1]), 1)
     source = _aligned(matrix, values.shape, read, block_rows, origin, truth, rules, row_order)

@@ -2,7 +2,7 @@
 
 Sources: Shilane et al., "The Princeton Shape Benchmark" (tiers, DCG); Veltkamp et al., "SHREC 2006" (last place,
 dynamic recall); Manjunath et al., "Color and texture descriptors" (ANMRR). A query with nothing relevant gets
-each measure's worst value. The measures at a cut-off are in `stats/reductions/retrieval.py`.
+each measure's worst value. The measures at a cut-off are in `reductions.py`.
 """
 
 import numpy as np

@@ -71,8 +71,8 @@ def retrieval(
     classes : str or list, optional
         Only the members of these classes are queries. Every item stays a target. By default all are queries.
     convention : {"standard", "psb", "trec"}
-        `"psb"` equals Princeton's psbtable, and `"trec"` equals trec_eval. A query with nothing relevant is left out,
-        with a note; under `"trec"` it scores zero.
+        `"psb"` equals Princeton's psbtable, and `"trec"` equals trec_eval 9, which reads scores as float32. A query
+        with nothing relevant is left out, with a note; under `"trec"` it scores zero.
     ties : {"worst", "best", "column", "id"}, optional
         Among equal distances the relevant targets come last (`"worst"`) or first (`"best"`), or the targets go by
         `"column"` or by descending `"id"`. By default `"worst"`; under `"psb"` `"column"`, and under `"trec"` `"id"`.
@@ -109,12 +109,13 @@ def retrieval(
         - `first_tier` and `second_tier`: the hits in the top R, or top 2R, over R;
         - `ndcg`, `dcg`, `cg`, `bulls_eye`, `anmrr`, `last_place` and `average_dynamic_recall`;
         - at any cut-off, as in `"precision@10"`: `precision`, `recall`, `f_measure`, `e_measure`, `fallout`, `ndcg`,
-          `dcg` and `cg`.
+          `dcg`, `cg` and `average_precision`, which is divided by R and not by the cut-off, as trec_eval's `map_cut`.
 
         Lower is better for `anmrr`, `e_measure` and `fallout`. Qrels give no `last_place` and no `fallout`.
-        `result.metrics[name].description` defines each. Where there are any, `details["queries"]` lists by reason the
-        queries that were left out or scored zero, and `details["ties"]` gives the worst and best mAP of each run in
-        which ties matter.
+        `result.metrics[name].description` defines each. `details["hits_at_each_rank"]` counts, for each run, the
+        queries with a relevant target at rank 1, 2 and so on, up to R or 20. Where there are any, `details["queries"]`
+        lists by reason the queries that were left out or scored zero, and `details["ties"]` gives the worst and best
+        mAP of each run in which ties matter.
 
     Examples
     --------

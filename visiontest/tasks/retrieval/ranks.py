@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from visiontest.core.arrays import Array, Floats, Indices
+from visiontest.core.arrays import Array, Floats, Indices, Mask
 
 Ties = Literal["worst", "best", "column"]
 
-# Up to this many passes over a row cost less than a stable sort of it.
-_FEW_RELEVANT = 48
+# Up to this many relevant targets, a pass over the row for each costs less than the sort.
+_COUNTING_BEATS_SORTING, _COUNTING_BEATS_STABLE_SORTING = 10, 48
+_CACHED_COMPARISONS = 2**18
 
 
 @dataclass(frozen=True)
@@ -47,38 +48,30 @@ def rank_rows(distances: Array, relevant: Indices, own: Indices, ties: Ties) -> 
     """Rank a block of a matrix without NaN.
 
     `relevant` lists each row's relevant columns, with -1 as padding, and `own` the column to remove, or -1.
-
-    Sorting values is several times as fast as sorting indices. So the other targets' distances are sorted, and
-    a relevant target's rank is its place among them plus its place among the relevant ones.
+    A relevant target's rank is the number of other targets before it, plus its place among the relevant ones.
     """
     present, has_own = relevant >= 0, own >= 0
-    rows, places = np.nonzero(present)
-    columns = relevant[rows, places]
-    others = np.array(distances, order="C")
-    values = np.full(relevant.shape, np.nan, others.dtype)
-    values[rows, places] = others[rows, columns]
-    values.sort(axis=1)
-    others[rows, columns] = np.nan  # NaN sorts last, even after an infinite distance
-    others[has_own, own[has_own]] = np.nan
-    others.sort(axis=1)
-    nearer, not_further = np.empty((2, *relevant.shape))
-    for row, (sorted_row, wanted) in enumerate(zip(others, values, strict=True)):
-        nearer[row] = sorted_row.searchsorted(wanted, "left")
-        not_further[row] = sorted_row.searchsorted(wanted, "right")
-    place = np.where(np.isnan(values), np.inf, np.arange(1.0, relevant.shape[1] + 1))
+    count, width = present.sum(axis=1), relevant.shape[1]
+    place = np.where(np.arange(width) < count[:, None], np.arange(1.0, width + 1), np.inf)
+    by_column = None
+    if width <= _COUNTING_BEATS_SORTING:
+        nearer, not_further, by_column = _others_counted(distances, relevant, own)
+    else:
+        nearer, not_further = _others_sorted(distances, relevant, own)
     best, worst = nearer + place, not_further + place
     tied = np.flatnonzero((best != worst).any(axis=1))
     ranks = best if ties == "best" else worst.copy()
-    if ties == "column" and len(tied) and relevant.shape[1] <= _FEW_RELEVANT:
-        ranks[tied] = _counted_by_column(distances[tied], relevant[tied], own[tied], nearer[tied]) + place[tied]
+    if ties == "column" and by_column is not None:
+        ranks = by_column + place
+    elif ties == "column" and width <= _COUNTING_BEATS_STABLE_SORTING:
+        ranks[tied] = _others_counted(distances[tied], relevant[tied], own[tied])[2] + place[tied]
     elif ties == "column":
         for row in tied.tolist():
-            found = _ranks_by_column(distances[row], relevant[row, present[row]], own[row])
-            ranks[row, : len(found)] = found
+            ranks[row, : count[row]] = _ranks_by_column(distances[row], relevant[row, present[row]], own[row])
     targets = (distances.shape[1] - has_own).astype(float)
     return Ranks(
         ranks,
-        present.sum(axis=1).astype(float),
+        count.astype(float),
         targets,
         targets,
         extremes=(worst, best) if len(tied) else None,
@@ -86,22 +79,56 @@ def rank_rows(distances: Array, relevant: Indices, own: Indices, ties: Ties) -> 
     )
 
 
-def _counted_by_column(distances: Array, relevant: Indices, own: Indices, nearer: Floats) -> Floats:
-    """How many other targets come before each relevant one. Equal ones in earlier columns are counted as bits."""
-    rows = np.arange(len(distances))[:, None]
-    values = np.where(relevant >= 0, distances[rows, relevant], np.nan)
-    order = np.argsort(values, axis=1)
-    values, columns = values[rows, order], relevant[rows, order]
-    is_other = np.ones((len(distances), distances.shape[1] + 1), bool)  # the last column takes the padding
+def _others_sorted(distances: Array, relevant: Indices, own: Indices) -> Floats:
+    """For the relevant targets in order, how many others are nearer, and how many are not further.
+
+    Sorting values is several times as fast as sorting indices.
+    """
+    rows, places = np.nonzero(relevant >= 0)
+    columns, has_own = relevant[rows, places], own >= 0
+    others = np.array(distances, order="C")
+    values = np.full(relevant.shape, np.nan, others.dtype)
+    values[rows, places] = others[rows, columns]
+    values.sort(axis=1)
+    others[rows, columns] = np.nan  # NaN sorts last, even after an infinite distance
+    others[has_own, own[has_own]] = np.nan
+    others.sort(axis=1)
+    counts = np.empty((2, *relevant.shape))
+    nearer, not_further = counts
+    for row, (sorted_row, wanted) in enumerate(zip(others, values, strict=True)):
+        nearer[row] = sorted_row.searchsorted(wanted, "left")
+        not_further[row] = sorted_row.searchsorted(wanted, "right")
+    return counts
+
+
+def _others_counted(distances: Array, relevant: Indices, own: Indices) -> Floats:
+    """As `_others_sorted`, and thirdly how many come before where ties go by column. Targets are counted as bits."""
+    rows, length = np.arange(len(distances))[:, None], distances.shape[1]
+    values = distances[rows, relevant][..., None]
+    words = length // 64 + 1  # so that the padding -1 points at a spare bit
+    is_other = np.zeros((len(distances), 64 * words), bool)
+    is_other[:, :length] = True
     is_other[rows, relevant] = is_other[rows[:, 0], own] = False
-    others = np.packbits(is_other[:, :-1], axis=1)
-    bytes_along = np.arange(others.shape[1], dtype=np.int32)
-    for place, (value, column) in enumerate(zip(values.T, columns.T, strict=True)):
-        equal = np.packbits(distances == value[:, None], axis=1) & others
-        byte, bit = np.divmod(column.astype(np.int32), 8)
-        whole_bytes = (np.bitwise_count(equal) * (bytes_along < byte[:, None])).sum(axis=1, dtype=np.uint32)
-        nearer[:, place] += whole_bytes + np.bitwise_count(equal[rows[:, 0], byte] >> (8 - bit))
-    return np.sort(nearer, axis=1)
+    step = max(1, _CACHED_COMPARISONS // (relevant.shape[1] * length))
+    marks = np.zeros((min(step, len(distances)), relevant.shape[1], 64 * words), bool)
+    bits = np.empty((2, *relevant.shape, words), np.uint64)
+    with np.errstate():  # which restores the buffer's size
+        np.setbufsize(16)  # NumPy would copy short rows into its buffer, which takes longer than comparing them
+        for start in range(0, len(distances), step):
+            part = slice(start, start + step)
+            some = marks[: len(values[part])]
+            for found, compare in zip(bits, (np.less, np.equal), strict=True):
+                compare(distances[part, None], values[part], out=some[..., :length])
+                found[part] = _as_words(some)
+    bits &= _as_words(is_other)[:, None]
+    nearer, equal = np.bitwise_count(bits).astype(float) @ np.ones(words)
+    earlier_bits = np.clip(relevant[..., None] - 64 * np.arange(words), 0, 64).astype(np.uint64)
+    earlier = np.bitwise_count(bits[1] << (64 - earlier_bits)).astype(float) @ np.ones(words)
+    return np.sort(np.where(relevant >= 0, [nearer, nearer + equal, nearer + earlier], np.inf), axis=-1)
+
+
+def _as_words(marks: Mask) -> Array:
+    return np.packbits(marks.ravel(), bitorder="little").view("<u8").reshape(*marks.shape[:-1], marks.shape[-1] // 64)
 
 
 def _ranks_by_column(distances: Array, relevant: Indices, own: int) -> Indices:

@@ -59,6 +59,9 @@ def _at_cutoff(rows: Rows, *, measure: str, at: int, discount: str, beta: float,
     inside = (ranks > 0) & (ranks <= at)
     hits = np.count_nonzero(inside, axis=1).astype(float)
     match measure:
+        case "average_precision":
+            precisions = share(np.arange(1.0, ranks.shape[1] + 1), ranks)
+            return share(precisions.sum(axis=1, where=inside), relevant)
         case "precision":
             return hits / at
         case "recall":

@@ -116,6 +116,7 @@ def record(scores: RunScores, metrics: dict[str, Metric], builder: ResultBuilder
             f"{scores.name} has an empty list, which scores zero, for {counted(len(empty), 'query', 'queries')}: "
             f"{listing(empty, 5)}."
         )
+    details.setdefault("hits_at_each_rank", {})[scores.name] = tally.hits_at_each_rank()
     _add_chance(scores, metrics["average_precision"], builder)
     _tell_ties(scores, builder, details)
     _flag_degenerate(scores, builder)

@@ -14,6 +14,7 @@ from visiontest.tasks.retrieval.truth import Relevance
 
 RECALL_STEPS = 20
 _CURVE_POINTS = 48
+_TABLED_RANKS = 20
 # The spread of one relevant target's place in a random order, as a share of the list.
 _CHANCE_SPREAD = math.sqrt(1 / 12)
 
@@ -49,6 +50,12 @@ class Tally:
     def kept_ranks(self, row: int) -> Floats:
         ranks = self.rows[row, COUNT_COLUMNS : COUNT_COLUMNS + self._width]
         return ranks[ranks > 0]
+
+    def hits_at_each_rank(self) -> list[int]:
+        """How many queries have a relevant target at rank 1, at rank 2, and so on, up to the largest class."""
+        last = min(self._width, _TABLED_RANKS)
+        ranks = self.rows[:, COUNT_COLUMNS : COUNT_COLUMNS + last].astype(int)
+        return np.bincount(ranks[ranks <= last], minlength=last + 1)[1 : 1 + self.relevance.counts.max()].tolist()
 
     @property
     def looks_reversed(self) -> bool:

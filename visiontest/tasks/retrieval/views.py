@@ -41,6 +41,7 @@ def retrieval_views(everything: Sequence[RunScores], result: Result) -> list[Vie
     views += [_by_rank(first, measure, suffix) for measure in _BY_RANK]
     views += [_scatter(first, suffix), _worst_queries(everything, result)]
     views += [_scalars(runs, result, ending) for ending, runs in levels.items()]
+    views += [_hits(runs, ending) for ending, runs in levels.items()]
     if truth.targets is not None:
         views += [*(_per_class(runs, ending) for ending, runs in levels.items()), _tiers(first, suffix)]
     return views
@@ -157,6 +158,16 @@ def _scalars(runs: Sequence[RunScores], result: Result, suffix: str) -> Table:
             rows.append([name, run.algorithm, *(summarize(values, run.tally.classes, **how) for how in summaries)])
     columns = ["measure", "algorithm", *(f"{how['statistic']} over {how['over']}" for how in summaries)]
     return Table(f"Mean, minimum and maximum{suffix}", columns, rows)
+
+
+def _hits(runs: Sequence[RunScores], suffix: str) -> Table:
+    counts = [run.tally.hits_at_each_rank() for run in runs]
+    return Table(
+        f"Hits at each rank{suffix}",
+        ["algorithm", "queries", *(str(rank + 1) for rank in range(len(counts[0]))), "total"],
+        [[run.algorithm, len(run.tally.queries), *hits, sum(hits)] for run, hits in zip(runs, counts, strict=True)],
+        caption="How many queries have a relevant target at each rank, as results on Kimia's shapes are reported.",
+    )
 
 
 def _per_class(runs: Sequence[RunScores], suffix: str) -> Table:

@@ -34,7 +34,11 @@ def study(count, control, values):
 @pytest.mark.parametrize("control", CONTROLS)
 def test_one_scene(control):
     result = study(1, control, CONTROLS[control][0])
-    assert result.ranking("miss_area", across=control).order == ["canny", "rothwell", "susan"]
+    ranking = result.ranking("miss_area", across=control)
+    if control == "aperture":  # as the paper finds, any of the three can be made the best
+        assert all(places[0] > 0 for places in ranking.counts.values())
+    else:
+        assert ranking.order == ["canny", "rothwell", "susan"]
 
 
 @pytest.mark.parametrize("control", CONTROLS)

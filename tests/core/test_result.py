@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -112,7 +113,7 @@ def test_saving_loses_nothing(result, tmp_path, from_values):
     ("spoil", "message"),
     [
         (lambda text: text[:500], "line .* not valid JSON"),
-        (lambda text: text.replace('"version": 2', '"version": 99'), "Upgrade visiontest"),
+        (lambda text: re.sub(r'"version": \d+', '"version": 99', text), "Upgrade visiontest"),
         (lambda text: text.replace('"cells"', '"sells"'), "is damaged"),
         (lambda text: "[]", "not a visiontest-result"),
     ],

@@ -46,7 +46,7 @@ def test_many_scenes(control):
     _, count, values = CONTROLS[control]
     result = study(count, control, values)
     print(result.table("miss_area", across=control))
-    vt.assert_outperforms(result, "miss_area", better="canny", worse="susan", confidence=0.95)
+    vt.assert_outperforms(result.mean(over=control), "miss_area", better="canny", worse="susan", confidence=0.95)
     vt.assert_ranking_consistent(result, "miss_area", across=control, confidence=0.95)
 
 

@@ -107,3 +107,14 @@ class TestDownload:
         with pytest.raises(vt.InputError, match="not the published archive"):
             self.find(tmp_path, True)
         assert not list((tmp_path / "data/pets").iterdir())
+
+
+def test_files_that_do_not_pair_up_are_named(tmp_path):
+    for name in ("images/a.png", "masks/a_mask.png"):
+        (tmp_path / name).parent.mkdir()
+        Image.new("L", (4, 4)).save(tmp_path / name)
+    with pytest.raises(vt.MissingData, match=r"No image goes with 'a_mask\.png'"):
+        vt.datasets.folder(tmp_path / "images", truth={"mask": tmp_path / "masks"})
+    Image.new("L", (4, 4)).save(tmp_path / "images/a.jpg")
+    with pytest.raises(vt.InputError, match=r"'a\.jpg', 'a\.png', which would share the id 'a'"):
+        vt.datasets.folder(tmp_path / "images")

@@ -104,9 +104,10 @@ def test_a_sample_is_marked_as_partial(suite):
 )
 def test_a_failure_prints_a_command_that_repeats_it(suite, test, case):
     command = shlex.split(printed(suite.runpytest_subprocess("-k", test, "--vision-seed=3"), "Rerun with: "))
-    assert command == ["pytest", f"test_it.py::test_{test}", "--vision-seed=3", f"--vision-only={case},item=120"]
+    assert command[:3] == ["python", "-m", "pytest"]
+    assert command[3:] == [f"test_it.py::test_{test}", "--vision-seed=3", f"--vision-only={case},item=120"]
     calls(suite)
-    again = suite.runpytest_subprocess(*command[1:])
+    again = suite.runpytest_subprocess(*command[3:])
     again.assert_outcomes(failed=1)
     again.stdout.fnmatch_lines(
         ["*1 of 1 * failed*brightness added 0.1*partial run: 1 of 20 items and * of 6 conditions*"]
@@ -129,7 +130,7 @@ def test_an_algorithm_that_raises_can_be_rerun(suite):
     )
     command = shlex.split(printed(suite.runpytest_subprocess("-k", "gates"), "Rerun with: "))
     assert re.fullmatch(r"--vision-only=degradation=brightness,strength=[\d.]+,item=20", command[-1])
-    suite.runpytest_subprocess(*command[1:]).stdout.fnmatch_lines(["*On item '20' (degradation=brightness*raised*"])
+    suite.runpytest_subprocess(*command[3:]).stdout.fnmatch_lines(["*On item '20' (degradation=brightness*raised*"])
 
 
 @pytest.mark.slow

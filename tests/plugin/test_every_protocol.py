@@ -19,7 +19,11 @@ def test_a_regression_leads_with_a_sentence_and_its_commands_work(project, monke
     run.assert_outcomes(failed=count)
     leads, rebuilds, reruns = (
         re.findall(rf"^E +{pattern}", run.stdout.str(), re.MULTILINE)
-        for pattern in ("AssertionError: (.* got worse: .* → .*)", "Rebuild .* with: (.*)", "Rerun with: pytest (.*)")
+        for pattern in (
+            "AssertionError: (.* got worse: .* → .*)",
+            "Rebuild .* with: (.*)",
+            "Rerun with: python -m pytest (.*)",
+        )
     )
     assert len(leads) == len(rebuilds) == len(reruns) == count == 17
     for line in rebuilds:

@@ -38,7 +38,7 @@ def test_no_accident_is_green_and_the_other_tests_go_on(project, xdist):
     run.assert_outcomes(passed=1, failed=10, errors=1)
     run.stdout.fnmatch_lines(["*MPEG-7*nowhere*mpeg7 does not exist*--vision-download*"])
     run.stdout.fnmatch_lines(
-        ["*Write it with: pytest test_accidents.py::test_missing_baseline --vision-update-baselines"]
+        ["*Write it with: python -m pytest test_accidents.py::test_missing_baseline --vision-update-baselines"]
     )
     cases = {case.get("name"): case for case in ElementTree.parse(project.path / "j.xml").iter("testcase")}
     green = [name for name, case in cases.items() if case.find("failure") is None and case.find("error") is None]

@@ -65,6 +65,8 @@ class Settings:
 
 
 RERUN_PREFIX = "Rerun with: "
+# How printed commands begin. A bare `pytest` would not find a model in the current folder.
+PYTEST = "python -m pytest"
 
 
 def case_text(case: Mapping[str, Any]) -> str:

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from visiontest.base.errors import unknown
+from visiontest.base.settings import PYTEST
 
 _STARTER = Path(__file__).with_name("starter")
 _TASKS = ("classifier", "detector", "segmenter", "shapes", "edges", "superpixels")
@@ -34,9 +35,9 @@ def init(
         _write_baseline(folder)
     typer.echo(
         "\nNext:\n"
-        f"  pytest {_TEST} --html=report.html --self-contained-html\n"
+        f"  {PYTEST} {_TEST} --html=report.html --self-contained-html\n"
         f"  Put your own at YOUR MODEL and YOUR DATA in {_TEST}, and what they need in {_REQUIREMENTS}.\n"
-        f"  pytest {' '.join(_UPDATE)}\n"
+        f"  {PYTEST} {' '.join(_UPDATE)}\n"
         "  Commit these files."
     )
 
@@ -74,7 +75,7 @@ def _write_baseline(folder: Path) -> None:
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         typer.echo(f"{done.stdout}{done.stderr}\nThe baseline was not written. Mend that, and run:", err=True)
-        typer.echo(f"  pytest {' '.join(_UPDATE)}", err=True)
+        typer.echo(f"  {PYTEST} {' '.join(_UPDATE)}", err=True)
         raise typer.Exit(1)
     for file in sorted(folder.glob("tests/baselines/test_vision/*.json")):
         typer.echo(f"Wrote {file}")

@@ -1,5 +1,6 @@
 """A dataset from a folder of the user's own files."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from visiontest.base.errors import InputError
+from visiontest.base.errors import InputError, listing
 from visiontest.core.dataset import Dataset
 from visiontest.core.item import Item
 from visiontest.datasets.class_coding import class_coding
@@ -102,6 +103,9 @@ def folder(
     if not (files := _item_files(top, [*truth_folders.values(), *filter(None, [second_folder])], labels)):
         raise InputError(f"{path} holds no images. The suffixes read are {', '.join(sorted(IMAGE_SUFFIXES))}.")
     ids = [file_id(file, top) for file in files]
+    if twins := [item_id for item_id, count in Counter(ids).items() if count > 1]:
+        names = [file.name for file, item_id in zip(files, ids, strict=True) if item_id == twins[0]]
+        raise InputError(f"{path} has {listing(names)}, which would share the id {twins[0]!r}. Rename or remove one.")
     splits = find_splits(ids)
     labelling = find_labels(labels, top, ids, splits)
     hashed_labels = first_release_labels(ids) if labelling.by_path else labelling.labels

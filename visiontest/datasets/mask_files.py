@@ -38,8 +38,8 @@ def read_regions(path: Path, coding: ClassCoding, *, is_class_map: bool) -> Regi
         values = _as_drawn(path, coding)
     if is_exact and not coding.by_color and is_color_code(values.max()):
         raise InputError(
-            f"{path} is in color, which does not say what number each class has. "
-            "List the colors in the order of the classes, as in classes=[(0, 0, 0), (128, 0, 0)]."
+            f"{path} is in color, which does not say what number each class has. List the colors in the "
+            "order of the classes, as in vt.datasets.folder(..., classes=[(0, 0, 0), (128, 0, 0)])."
         )
     ignored = _ignored(path, values, coding)
     return Regions(_numbered(path, values, ignored, coding) if coding.numbers else values, ignored)

@@ -42,7 +42,11 @@ def _files_by_id(
         found.setdefault(name if name in known else name.rpartition("/")[0], []).append(path)
     if missing := [item_id for item_id in ids if item_id not in found]:
         empty = " An image without boxes has an empty one." if key == "boxes" else ""
-        raise MissingData(f"{place} has no {key} for {listing(missing, 5)}. Name each {noun} after its image.{empty}")
+        spare = [path.name for name, paths in found.items() if name not in known for path in paths]
+        unused = f" No image goes with {listing(spare, 3)}." if spare else ""
+        raise MissingData(
+            f"{place} has no {key} for {listing(missing, 5)}. Name each {noun} after its image.{empty}{unused}"
+        )
     if key not in _BY_ANNOTATOR and (double := [i for i in ids if len(found[i]) > 1]):
         raise InputError(f"{place} has several {key} files for {listing(double, 5)}. Keep one for each image.")
     return found

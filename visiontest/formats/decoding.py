@@ -76,7 +76,8 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
     except Exception as error:  # each decoder has its own exception types
         cause = "its format is not known" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(
-            f"{path} cannot be read as an image ({cause}). If it is damaged, replace it; else save it as PNG."
+            f"{path} cannot be read as an image ({cause}). If it is damaged, replace it; if Git LFS holds it, run "
+            "`git lfs pull`; else save it as PNG."
         ) from None
 
 

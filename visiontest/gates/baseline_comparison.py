@@ -10,6 +10,7 @@ from visiontest.core.searched import untried
 from visiontest.core.tabulate import show
 from visiontest.core.undefined import NOT_DEFINED, Undefined
 from visiontest.core.where import in_words, where_key
+from visiontest.core.wording import is_clean
 from visiontest.gates.drops import (
     OVER_ALL_CELLS,
     Drop,
@@ -20,6 +21,7 @@ from visiontest.gates.drops import (
     worsened_items,
 )
 from visiontest.gates.explanation import fallen_groups
+from visiontest.gates.fallen_classes import fallen_classes
 from visiontest.gates.narrowing import narrowed
 from visiontest.gates.outcome import Check, Outcome, apart, failure_remarks, flag_problems, gather_evidence
 from visiontest.gates.overlap import Overlap, overlap
@@ -47,6 +49,8 @@ def compare(
     check_tolerance("tolerance", tolerance, result, metrics)
     shared = overlap(baseline, result, metrics)
     drops, stand_ins, left_out = _drops(shared, tolerance)
+    # The largest first. Clean input comes before an equal drop, since it is the likely cause.
+    drops.sort(key=lambda drop: (-round(drop.size, 9), not is_clean(result._study, drop.now.where)))
     if shared.conflicts:  # the scores still tell a reviewer something, but cannot be judged
         verdicts, problems = [(False, "")] * len(drops), list[str]()
     else:
@@ -60,7 +64,9 @@ def compare(
     by_verdict = sorted(zip(drops, checks, strict=True), key=lambda pair: pair[1].passed)
     suspects = [suspect for drop, _ in by_verdict for suspect in worsened_items(drop)]
     broken = list(dict.fromkeys(suspect[2] for suspect in suspects))
-    remarks = explanation([drop for drop, check in by_verdict if not check.passed])
+    failed = [drop for drop, check in by_verdict if not check.passed]
+    remarks = explanation(sorted(failed, key=lambda drop: not is_clean(result._study, drop.now.where)))
+    remarks += fallen_classes(baseline, result, metrics) if failed else []
     remarks += fallen_groups(baseline, result, checks)
     remarks += [f"Newly broken or worse: {listing(broken, 20)}."] if broken else []
     remarks += left_out + ([] if shared.conflicts else _sensitivity(drops, confidence))
@@ -102,7 +108,7 @@ def _has_score(baseline: Result, gap: Undefined) -> bool:
 
 
 def _drops(shared: Overlap, tolerance: Tolerance) -> tuple[list[Drop], dict[str, str], list[str]]:
-    """The largest first; what stands in for each metric that has no exact score here; and remarks that say so."""
+    """The drops; what stands in for each metric that has no exact score here; and remarks that say so."""
     drops, stand_ins, unscored = [], {}, dict[str, None]()
     for match in shared.matches:
         if (cells := narrowed(match)) is None:
@@ -123,7 +129,7 @@ def _drops(shared: Overlap, tolerance: Tolerance) -> tuple[list[Drop], dict[str,
         remarks.append(
             f"Not compared where they sum up other cells than before: {', '.join(shared.summaries_left_out)}."
         )
-    return sorted(drops, key=lambda drop: -drop.size), stand_ins, remarks
+    return drops, stand_ins, remarks
 
 
 def _sorted_differences(

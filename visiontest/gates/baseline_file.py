@@ -12,6 +12,7 @@ from visiontest.core.searched import kept_details
 from visiontest.core.where import where_key
 from visiontest.formats.atomic import write_atomically
 from visiontest.formats.documents import LineByLine, dump_document
+from visiontest.gates.fallen_classes import CLASS_SCORES, class_scores
 from visiontest.gates.outcome import flag_problems, require_result
 
 
@@ -86,10 +87,10 @@ def condensed(result: Result, metrics: Sequence[str]) -> Result:
 
 
 def baseline_text(result: Result, metrics: Sequence[str]) -> str:
-    result = condensed(result, metrics)
+    classes, result = class_scores(result, metrics), condensed(result, metrics)
     cells = {name: sorted(result.cells(name), key=lambda cell: where_key(cell.where)) for name in sorted(metrics)}
     # Flags here concern other metrics only.
     document = encode_measurements(replace(result, flags=()), cells, BASELINE_FORMAT, digits=10)
-    if details := kept_details(result):
+    if details := kept_details(result) | ({CLASS_SCORES: classes} if classes else {}):
         document["details"] = LineByLine({key: LineByLine(entries) for key, entries in details.items()})
     return dump_document(document)

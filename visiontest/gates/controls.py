@@ -112,8 +112,9 @@ def _control_score(result: Result, control: str, metric: str, cell: Cell) -> flo
     by_metric = result._study.controls.get(control, {})
     # In a metric such as bad@2 the threshold is fixed, and is no cut-off.
     name, _, cutoff = (metric, "", "") if metric in result._root._cells else metric.partition("@")
-    own = by_metric.get(f"{name}@k" if cutoff else name, by_metric.get(name.removesuffix("_area"), ()))
-    own = own or by_metric.get(f"clean_{name}", ())  # of a worst case
+    # A curve's area has the control of its metric, and a worst case that of its clean score.
+    keys = [f"{name}@k"] if cutoff else [name, name.removesuffix("_area"), f"clean_{name}"]
+    own = next((by_metric[key] for key in keys if key in by_metric), ())
     # One item stands for all, where the control is the same for each.
     ids = set(cell.ids)
     matching = filter(None, (c if len(c.ids) == 1 else c.within(ids) for c in own if agrees(c.where, cell.where)))

@@ -130,6 +130,8 @@ def sensitivity(drops: Sequence[Drop], confidence: float | None, *, comparisons:
             visible = max(visible, paired.smallest_visible_change(drop.before.sample, drop.now.sample, alpha))
         smallest[drop.metric] = max(smallest.get(drop.metric, 0), visible)
     parts = [f"{size:.3g} in {metric}" for metric, size in smallest.items() if 0 < size < math.inf]
+    if len(parts) == len(smallest) > 2 and len({f"{size:.3g}" for size in smallest.values()}) == 1:
+        parts = [f"{max(smallest.values()):.3g} in each metric"]
     if 0 in smallest.values():
         parts.append("any beyond rounding" + " in the other metrics" * bool(parts))
     proviso = ""

@@ -20,6 +20,8 @@ from visiontest.core.wording import (
 from visiontest.gates.check import Check
 
 _ALGORITHM = "algorithm="
+# How the remarks begin that say where a regression lies.
+CAUSES = ("Why, ", "Fell most ")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any
 
 from visiontest.base.errors import InputError, listing
 from visiontest.base.run import current_run
+from visiontest.base.settings import PYTEST
 from visiontest.core.baseline_paths import default_path
 from visiontest.core.result import Result, load_result
 from visiontest.core.searched import tried_with
@@ -243,7 +244,8 @@ def _remedy(verb: str, file: Path) -> str:
     test = current_run().test
     if test is None:
         return f"{verb} it with: vt.save_baseline(result, {str(file)!r})"
-    return f"{verb} it with: pytest {shlex.quote(f'{shown_path(test.path)}::{test.name}')} --vision-update-baselines"
+    test_id = shlex.quote(f"{shown_path(test.path)}::{test.name}")
+    return f"{verb} it with: {PYTEST} {test_id} --vision-update-baselines"
 
 
 def shown_path(path: Path) -> str:

@@ -26,6 +26,8 @@ def staged_update(result: Result, metrics: Sequence[str], file: Path) -> Outcome
         return Outcome(claim=CLAIM, summary=summary, result=result, problems=flagged)
     change = "replaced a file that could not be read" if file.exists() else "new"
     outcome = Outcome(claim=CLAIM, summary="", result=result)
+    if baseline is not None and set(baseline.ids).isdisjoint(result.ids):
+        change, baseline = "replaced a baseline of other items", None
     if baseline is not None:
         with suppress(InputError):
             found = compare(baseline, result, metrics, allowed=ANY_DIFFERENCE)

@@ -137,7 +137,10 @@ class Reporting:
         against = str(self._settings.against)
         if not self._settings.dry_run and (gone := removed_gates(against, record, self._states, self._config.rootpath)):
             record.warnings.append(f"{counted(len(gone), 'gate')} of {against} removed or renamed")
-            self._lines += [f"No test checks these any more, which {against} has:", *(f"  {name}" for name in gone)]
+            self._lines += [
+                f"The run fails, since no test checks these any more, which {against} has:",
+                *(f"  {name}" for name in gone),
+            ]
             self._lines.append("If that is intended, run without --vision-against. If they are new there, merge it.")
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 

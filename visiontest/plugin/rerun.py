@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from visiontest.base.settings import RERUN_PREFIX, case_text
+from visiontest.base.settings import PYTEST, RERUN_PREFIX, case_text
 from visiontest.plugin.identity import plain_id
 
 # The options that decide what is measured, and what it is held to.
@@ -29,7 +29,7 @@ def rerun_line(item: pytest.Item, case: Mapping[str, Any]) -> str:
     config = item.config
     names = _KEPT if case else (*_KEPT, "sample", "only")
     options = {name: config.getoption(f"vision_{name}") for name in names} | ({"only": case_text(case)} if case else {})
-    words = ["pytest", runnable_id(item)]
+    words = [*PYTEST.split(), runnable_id(item)]
     words += [f"--vision-{name}={value}" for name, value in options.items() if value is not None]
     return RERUN_PREFIX + shlex.join(words)
 

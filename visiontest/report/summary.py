@@ -5,6 +5,7 @@ import itertools
 from visiontest.base.errors import counted, listing
 from visiontest.base.settings import RERUN_PREFIX
 from visiontest.formats.markup import markdown_text, printable, shortened
+from visiontest.gates.explanation import CAUSES
 from visiontest.gates.outcome import Check
 from visiontest.report.record import DOUBTS, GateRecord, RunRecord
 from visiontest.report.verdicts import Verdict, verdicts
@@ -66,6 +67,8 @@ def _details(gate: GateRecord) -> list[str]:
         return []
     lines = [f"### {_text(gate.test)}: {_text(outcome.claim)}", ""]
     lines += [f"**{_text(lead, _LONGEST_FINDING)}**", ""] if (lead := outcome.explanation.lead) else []
+    for cause in (remark for remark in outcome.remarks if remark.startswith(CAUSES)):
+        lines += [_text(outcome.explanation.plain(cause), _LONGEST_FINDING), ""]
     groups = outcome.explanation.by_condition(notable)
     listed = [_change(gate, group) for group in groups[: _MOST_CHANGES + _MOST_FOLDED]]
     listed += [f"- and {len(groups) - len(listed)} more in the report"] if len(groups) > len(listed) else []

@@ -99,3 +99,14 @@ def test_no_answer_does_not_agree_with_itself(grays):
 def test_a_classifier_that_forgets_to_return_passes_no_gate(grays, tmp_path):
     with pytest.raises(vt.InputError, match="same output for every clean image"):
         vt.save_baseline(run(lambda image: None, grays), tmp_path / "baseline.json")
+
+
+@pytest.mark.parametrize("answer", ["lucky_cat", "Lucky Cat"])
+def test_another_spelling_of_a_label_is_wrong_with_a_warning(answer):
+    images = [np.full((4, 4), level, np.uint8) for level in (0, 100, 200)]
+    dataset = vt.datasets.from_arrays(images, labels=["lucky cat", "dog", "cup"])
+    result = vt.evaluate.image_recognition(
+        lambda image: [answer, "dog", "cup"][image[0, 0] // 100], dataset, severities=0
+    )
+    with pytest.warns(UserWarning, match=f"answers {answer!r}, which is wrong for the label 'lucky cat'"):
+        vt.assert_recognition_rate(result, 0.6)

@@ -210,6 +210,14 @@ def test_trec_scores_tie_as_float32(write, form, near, far):
     assert retrieval(run, against, ties="id", **options).score("reciprocal_rank") == 1
 
 
+def test_average_precision_at_a_cut_off_can_be_gated():
+    """The hits are at ranks 1 and 3, of three relevant targets."""
+    result = retrieval(vt.Distances([range(9)]), list("ababbabbb"), queries=["a"])
+    vt.assert_at_least(result, "average_precision@3", (1 + 2 / 3) / 3 - 1e-9)
+    with pytest.raises(AssertionError, match="average_precision@3"):
+        vt.assert_at_least(result, "average_precision@3", 0.56)
+
+
 def test_hits_at_each_rank_worked_out():
     # The two nearest to each item are: ab, ab, bb for the `a`s, and aa, ba, ba for the `b`s.
     places = np.array([0, 1, 4.5, 2.5, 7, 9])[:, None]

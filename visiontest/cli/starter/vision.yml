@@ -17,6 +17,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           fetch-depth: 0
+          lfs: true
       - uses: actions/setup-python@v7
         with:
           python-version: "3.12"

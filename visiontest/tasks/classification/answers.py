@@ -1,13 +1,15 @@
 """Reading a classifier's output, and scoring it."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from visiontest.base.errors import InputError, listing
+from visiontest.base.run import Caution, current_run
 from visiontest.core.arrays import Array
 from visiontest.core.builder import ResultBuilder
 from visiontest.core.dataset import Dataset
@@ -141,12 +143,26 @@ def check_answers(
     given = set(codes[~np.isnan(codes)].tolist())
     labels = {as_text(item.label) for item in items} if reader.labelled else set()
     if len(labels) != 1 and (len(items) > 1 or builder._study.part is None):
-        flag_constant(builder, [given], "every clean image", where)
+        flag_constant(builder, [given], "every clean image", where, output="None" if given == {NO_ANSWER} else "")
     if labels and (named := given - {NO_ANSWER}) and named.isdisjoint(map(code_of, [None, *labels])):
         builder.note(
             f"No answer of {where['algorithm']!r} is one of the dataset's labels, {listing(sorted(labels), 4)}. "
             "If it returns class numbers, turn them into these labels, or return scores and pass classes=."
         )
+
+
+def warn_of_spellings(algorithm: str, answers: Iterable[str], labels: Collection[str]) -> None:
+    """An answer that is a label but for case, spaces and signs is never right, and a baseline would keep it so."""
+    by_letters, run = {_letters(label): label for label in labels}, current_run()
+    for answer in sorted(set(answers) - set(labels)):
+        if _letters(answer) and (label := by_letters.get(_letters(answer))):
+            text = f"{algorithm!r} answers {answer!r}, which is wrong for the label {label!r}; spell them alike"
+            run.cautions.append((run.test, Caution(algorithm, text, doubtful=True)))
+            return
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\s_.-]", "", text.casefold()) if re.search(r"[^\W\d_]", text) else ""
 
 
 def _is_right(answer: Answer, case: Case) -> bool:

@@ -39,6 +39,7 @@ from visiontest.tasks.classification.answers import (
     check_answers,
     code_of,
     make_reader,
+    warn_of_spellings,
 )
 from visiontest.tasks.classification.calibration import CALIBRATION_ERROR, calibration_rows, confidences
 from visiontest.tasks.classification.class_names import as_text
@@ -171,6 +172,8 @@ def image_recognition(
                 # Each place is as likely as any other.
                 places = len(reader.positions or ()) or max(int(np.nanmax(scores)), len(dataset.classes))
                 builder.add_control("chance", "top@k", [sweep.dataset[0].id], [np.arange(places) + 1])
+            wrong = (facts["answer"] for found in group.findings for facts in found.facts.values())
+            warn_of_spellings(group.entrant.algorithm, wrong, list(map(as_text, known)))
             _count_answers(confusion[group.entrant.algorithm], plan, known, group.items, codes)
     if reader.labelled:
         _add_calibration(builder, sweep, logits)

@@ -65,7 +65,9 @@ class Classes:
     def of_detections(self, found: Instances) -> Instances:
         """With the dataset's numbers for its labels, and without the detections that `classes=` leaves out."""
         if "labels" not in found and len(self.present) > 1:
-            raise WrongForm(f"boxes without 'labels', for {len(self.present)} classes. Give each box its class.")
+            raise WrongForm(
+                f"boxes without 'labels', for {len(self.present)} classes. Give each box its class, under that key."
+            )
         if "labels" not in found:
             return Instances(found, labels=np.full(len(found["boxes"]), self.present[0]))
         return self.without_dropped(Instances(found, labels=self.translated(found["labels"])))

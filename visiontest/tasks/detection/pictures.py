@@ -10,6 +10,7 @@ from visiontest.tasks.detection.tables import Rules, match_image
 
 # Okabe and Ito's green, sky blue and orange, made brighter for photographs.
 _HIT, _MISS, _FALSE_ALARM = (0, 220, 140), (110, 190, 255), (255, 150, 0)
+_TRUE = (255, 255, 255)
 
 
 def verdict_picture(
@@ -26,7 +27,10 @@ def verdict_picture(
         color = _MISS if source is truth else _HIT if verdict == verdicts.HIT else _FALSE_ALARM
         mask = source["masks"][index] if rules.masks else None
         groups[color].append(Mark(source["boxes"][index], text, color, mask))
-    marks = [mark for group in groups.values() for mark in group]
+    # Beneath the others, so that they show where a hit is inexact.
+    masks = truth["masks"] if rules.masks else [None] * len(truth["boxes"])
+    marks = [Mark(box, "", _TRUE, mask) for box, mask in zip(truth["boxes"], masks, strict=True)]
+    marks += [mark for group in groups.values() for mark in group]
     hits, misses, false_alarms = map(len, groups.values())
     legend = f"{hits} found (green), {misses} missed (blue), {false_alarms} false (orange)"
-    return marked(image, marks, f"{caption}: {legend}, at a score of {rules.score_threshold:g} or more")
+    return marked(image, marks, f"{caption}: {legend}, at a score of {rules.score_threshold:g} or more; truth in white")

@@ -154,7 +154,11 @@ def _entries(classes: Any) -> dict[int, int | str | None]:
     entries = dict(classes) if isinstance(classes, Mapping) else dict(enumerate(classes))
     for key, entry in entries.items():
         if not (isinstance(key, Integral) and isinstance(entry, Integral | str | None)):
-            raise InputError(f"The entry {key!r}: {entry!r:.60} of classes= is not understood. {_FORMS}")
+            colors = " The colors of the truth go to vt.datasets.folder(..., classes=)."
+            is_color = isinstance(key, tuple) or isinstance(entry, tuple | list)
+            raise InputError(
+                f"The entry {key!r}: {entry!r:.60} of classes= is not understood. {_FORMS}{colors * is_color}"
+            )
     if not entries:
         raise InputError(f"classes= is empty. {_FORMS}")
     return {int(key): int(entry) if isinstance(entry, Integral) else entry for key, entry in entries.items()}

@@ -17,6 +17,7 @@ from visiontest.tasks.segmentation.class_list import INSTANCE_WEIGHTS, NO_CLASS,
 from visiontest.tasks.segmentation.counting import Coded, Confusion, band_of
 
 # A prime, so that the repeats do not line up in columns.
+_FEW_STRANGERS = 3
 _SHUFFLED_RUN = 10_007
 
 
@@ -83,10 +84,21 @@ class TrueMap:
         if classes.numbers is not None and (strangers := sorted(set(present) - classes.numbers)):
             raise InputError(
                 f"{self._subject} has {listing(strangers, 5)}, and the classes are {in_short(classes.numbers)}. "
-                f"List every class, or leave such pixels out, as with ignore={strangers[-1]}."
+                + _remedy_for(strangers, classes)
             )
         if classes.numbers is None and VOID in present and not states_ignore:
             raise InputError(
                 f"{self._subject} has 255. If that marks pixels that are not to be scored, pass ignore=255; if it is "
                 "the object of a mask, which outputs give as 1 or True, classes=[0, 255]; if it is a class, ignore=[]."
             )
+
+
+def _remedy_for(strangers: list[int], classes: ClassList) -> str:
+    """Leaving pixels out comes last, since it would hide a class that the list has only pushed aside."""
+    if len(strangers) > _FEW_STRANGERS:
+        return "List every class. If the map was resized smoothly, resize it again with the nearest neighbor."
+    first = f" As listed, 0 is {classes.names[0]!r}." if 0 in classes.names else ""
+    return (
+        f"List every class, the background too.{first} Only if such pixels belong to no class, "
+        f"leave them out with ignore={strangers[0] if len(strangers) == 1 else strangers}."
+    )

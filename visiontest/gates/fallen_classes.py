@@ -58,7 +58,7 @@ def _is_record(record: Any) -> bool:
 def _by_class(cell: Cell) -> dict[str, float]:
     names: Mapping[str, int] = cell.metric.categories or {}
     if not names:
-        numbers = np.unique(np.concatenate([table[:, 0] for table in cell.rows.ravel() if np.ndim(table)]))
+        numbers = np.unique(np.concatenate(cell.rows[:, 0])[:, 0])
         names = {str(number): number for number in numbers.astype(int).tolist() if number >= 0}
     cells = {name: cell.of_category(name if cell.metric.categories else number) for name, number in names.items()}
     return {name: round(own.score, _DECIMALS) for name, own in cells.items() if own is not None}

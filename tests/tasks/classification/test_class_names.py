@@ -97,7 +97,7 @@ def test_no_answer_does_not_agree_with_itself(grays):
 
 
 def test_a_classifier_that_forgets_to_return_passes_no_gate(grays, tmp_path):
-    with pytest.raises(vt.InputError, match="same output for every clean image"):
+    with pytest.raises(vt.InputError, match=r"same output \(None\) for every clean image"):
         vt.save_baseline(run(lambda image: None, grays), tmp_path / "baseline.json")
 
 

@@ -45,7 +45,8 @@ def test_the_grid_leaks_the_most_when_segments_are_many(quality, name):
 def test_felzenszwalb_ignores_shifts_while_slic_and_watershed_suffer(stability):
     shifted = stability.select(degradation="shift", strength=10)
     vt.assert_at_least(shifted.select(algorithm="felzenszwalb"), "f_measure", 0.99)
-    vt.assert_at_most(shifted.select(algorithm=["slic", "watershed"]), "f_measure", 0.9)
+    for name in "slic", "watershed":
+        assert shifted.score("f_measure", algorithm=name) < 0.9
 
 
 def test_quarter_turns_are_easier_than_other_angles(stability):
@@ -57,8 +58,7 @@ def test_quarter_turns_are_easier_than_other_angles(stability):
 
 def test_slic_tuned_on_val_and_scored_on_test(real_data, images):
     val = vt.datasets.bsds500(real_data("bsds500"), split="val")[:3]
-    # The real count depends on the compactness, so the default's request is searched on each image.
-    searched = {"n_segments": vt.CountRange(150, 1000, log=True, integer=True)}
-    algorithms = {"tuned": vt.algorithms.slic(), "default": vt.Algorithm(vt.algorithms.slic(), parameters=searched)}
-    result = vt.evaluate.superpixel_quality(algorithms, images, n_segments=250, tune_on=val)
-    vt.assert_outperforms(result, "undersegmentation_error", better="tuned", worse="default")
+    algorithms = {"tuned": vt.algorithms.slic(), "default": vt.Algorithm(vt.algorithms.slic(), parameters={})}
+    # Both make fewer segments than asked for, so the second request lets the gate interpolate at equal counts.
+    result = vt.evaluate.superpixel_quality(algorithms, images, n_segments=[250, 400], tune_on=val)
+    vt.assert_outperforms(result.select(n_segments=250), "undersegmentation_error", better="tuned", worse="default")

@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import shlex
+import sys
 
 import numpy as np
 import pytest
@@ -148,6 +149,8 @@ def test_the_rebuild_line_and_the_export_give_the_failing_input(suite, xdist):
     if not xdist:
         suite.makeini("[pytest]\naddopts = -n 2 --vision-export=out")
         line = re.search(r"vt\.degradations\..*", run.stdout.str())[0]
-        pasted = suite.runpython_c(f"import visiontest as vt; image = {line}; print(image.shape, image.max())")
+        pasted = suite.run(
+            sys.executable, "-c", f"import visiontest as vt; image = {line}; print(image.shape, image.max())"
+        )
         assert pasted.outlines == [f"(300, 400) {expected.max()}"]
         assert len(list(suite.path.glob("out/*"))) == 1

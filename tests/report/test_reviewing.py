@@ -125,7 +125,10 @@ def test_a_pass_by_keyboard_alone(page):
     tab_to(page, ".vt-gate > .vt-command button")
     page.keyboard.press("Enter")
     page.get_by_text("Copied").wait_for()
-    assert page.evaluate("navigator.clipboard.readText()").startswith("pytest test_it.py::test_model --vision-")
+    assert (
+        page.evaluate("navigator.clipboard.readText()")
+        == "python -m pytest test_it.py::test_model --vision-update-baselines"
+    )
 
 
 def test_a_tap_at_360_px(visit, folder):

@@ -168,7 +168,7 @@ def test_a_fault_fails_a_real_run_and_the_comparison(project, xdist, monkeypatch
     monkeypatch.setenv("LEVEL", "140")
     run = project.runpytest_subprocess("--html=report.html", *xdist)
     run.assert_outcomes(failed=1)
-    run.stdout.fnmatch_lines(["*regressed*", "*Why, at *: found 8 → *missed 0 → *"])
+    run.stdout.fnmatch_lines(["*regressed*", "*Why, on clean images: found 8 → 5, missed 0 → 3."])
     page = (project.path / "report.html").read_text("utf-8")
     assert "&lt;b&gt;square" in page
     assert "<b>square" not in page

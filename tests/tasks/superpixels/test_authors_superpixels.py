@@ -29,8 +29,9 @@ def test_vlfeat_slic_gives_vlfeats_labels(side, regularizer, least_size, digest)
 @pytest.mark.parametrize(
     ("name", "keywords", "file", "item_id", "least"),
     [
-        ("entropy_rate", {}, "ers_250", "100007", 0.95),
-        pytest.param("entropy_rate", {}, "ers_250", "35028", 0.78, marks=pytest.mark.slow),
+        # Rounding breaks this algorithm's ties: its weights' last bits move F from 0.94 to 0.96, and 0.77 to 0.79.
+        ("entropy_rate", {}, "ers_250", "100007", 0.93),
+        pytest.param("entropy_rate", {}, "ers_250", "35028", 0.76, marks=pytest.mark.slow),
         ("mean_shift", {"min_size": 100, "spatial_radius": 7}, "edison_min100", "100007", 0.79),
         pytest.param(
             "mean_shift", {"min_size": 100, "spatial_radius": 7}, "edison_min100", "35028", 0.83, marks=pytest.mark.slow

@@ -1,7 +1,7 @@
 """Neubert and Protzel's study on BSDS500's test images: python benchmarks/study_superpixels.py FOLDER [NAME ...]
 
 It measures what FOLDER does not hold yet, in a file for each algorithm, and then prints the manual's tables. So it can
-be stopped and started again, and a new algorithm costs only its own time. All of it takes about 45 CPU-minutes.
+be stopped and started again, and a new algorithm costs only its own time. All of it takes about an hour of CPU time.
 """
 
 import json
@@ -12,9 +12,9 @@ from ratios import cpu_seconds
 
 import visiontest as vt
 
-FAST = ["box", "opencv_watershed", "opencv_seeds", "watershed", "opencv_slic", "slic", "slic_zero", "vlfeat_slic"]
-SLOW = ["felzenszwalb", "mean_shift", "entropy_rate", "normalized_cuts", "quickshift", "turbopixels"]
-ALL_IMAGES, SLOW_IMAGES, STABILITY_IMAGES, TIMED_IMAGES = 200, 30, 10, 5
+NAMES = ["box", "opencv_watershed", "opencv_seeds", "watershed", "opencv_slic", "slic", "slic_zero", "vlfeat_slic"]
+NAMES += ["felzenszwalb", "turbopixels", "mean_shift", "normalized_cuts", "quickshift", "entropy_rate"]
+QUALITY_IMAGES, STABILITY_IMAGES, TIMED_IMAGES = 200, 10, 5
 
 COUNTS = [25, 250, 1000]
 # The SLICs miss a request, and need more points on their curves. Quick shift takes a minute an image at 25.
@@ -65,17 +65,17 @@ def saved_rows(folder, part, name):
     return path, json.loads(path.read_text("utf-8")) if path.exists() else []
 
 
-def measure(folder, part, sizes, batch):
+def measure(folder, part, names, size, batch):
     """In rounds, so that a study that is stopped has all algorithms on the same images. Each sample holds the last."""
     dataset = vt.datasets.bsds500()
-    for end in range(batch, max(sizes.values()) + 1, batch):
-        for name in (name for name, size in sizes.items() if end <= size):
+    for end in range(batch, size + 1, batch):
+        for name in names:
             path, rows = saved_rows(folder, part, name)
             done = {item_id for row in rows for item_id in row["values"]}
             if missing := [item for item in dataset.sample(end, seed=0) if item.id not in done]:
                 path.with_suffix(".new").write_text(json.dumps(rows + part(name, vt.Dataset(missing))), "utf-8")
                 path.with_suffix(".new").replace(path)
-                print(f"{name}: {part.__name__} on {end} of {sizes[name]} images", file=sys.stderr, flush=True)
+                print(f"{name}: {part.__name__} on {end} of {size} images", file=sys.stderr, flush=True)
 
 
 def joined(folder, part, names, metrics):
@@ -96,9 +96,9 @@ def print_tables(folder, names):
         name: vt.Metric(better=better, bounds=(0, 1), at_equal="segments")
         for name, better in (("boundary_recall", "higher"), ("undersegmentation_error", "lower"))
     }
-    for group in filter(None, ([name for name in names if name in FAST], names)):
-        result = joined(folder, quality, group, scores | counts).select(n_segments=COUNTS)
-        print(result.table([*scores, *counts], across="n_segments", decimals={"segments": 0}).markdown())
+    result = joined(folder, quality, names, scores | counts).select(n_segments=COUNTS)
+    decimals = {"boundary_recall": 2, "segments": 0}
+    print(result.table([*scores, *counts], across="n_segments", decimals=decimals).markdown())
     stable = {"f_measure": vt.Metric(better="higher", bounds=(0, 1), at_equal="unchanged_segments")}
     result = joined(folder, stability, names, stable | {"unchanged_segments": counts["segments"]})
     changed = result.select(strength=vt.between(0.1, 90))
@@ -109,13 +109,13 @@ def print_tables(folder, names):
 
 def main(folder, names):
     folder.mkdir(parents=True, exist_ok=True)
-    measure(folder, quality, {name: ALL_IMAGES if name in FAST else SLOW_IMAGES for name in names}, batch=10)
-    measure(folder, times, dict.fromkeys(names, TIMED_IMAGES), batch=5)
-    measure(folder, stability, dict.fromkeys(names, STABILITY_IMAGES), batch=5)
+    measure(folder, quality, names, QUALITY_IMAGES, batch=10)
+    measure(folder, times, names, TIMED_IMAGES, batch=5)
+    measure(folder, stability, names, STABILITY_IMAGES, batch=5)
     print_tables(folder, names)
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), sys.argv[2:] or FAST + SLOW)
+    main(Path(sys.argv[1]), sys.argv[2:] or NAMES)

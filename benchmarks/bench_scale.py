@@ -97,9 +97,9 @@ def grow(name):
     import resource  # not on Windows
 
     usual, prepare = CASES[name]
-    prepare(usual)()  # fills caches, and compiles
     times, peaks = [], []
     for count in (usual, 10 * usual):
+        prepare(count)()  # fills the caches for this size, and compiles
         times.append(cpu_seconds(prepare(count), repeats=1))
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     label = f"{name}, {10 * usual} items over {usual}"
